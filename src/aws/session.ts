@@ -1,4 +1,7 @@
+import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import type { AwsCredentialIdentity } from "@smithy/types";
+import { Failure, messageOf, Refusal } from "../errors.ts";
 
 /** What every SDK client is made with. */
 export interface ClientConfig {
@@ -6,6 +9,7 @@ export interface ClientConfig {
   profile?: string;
   credentials: () => Promise<AwsCredentialIdentity>;
   maxAttempts: number;
+  requestHandler?: { connectionTimeout: number; socketTimeout: number };
 }
 
 /** Who we are on AWS, and where. */
@@ -18,4 +22,102 @@ export interface Aws {
   config: ClientConfig;
   /** One client a service and region, such as `aws.client(EKSClient)`. */
   client<T>(Client: new (config: ClientConfig) => T, region?: string): T;
+}
+
+/** The SDK warns about Node 20 on every run, which a user of this tool can do nothing about. */
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+/** The region of the environment or the profile, in the AWS CLI's order. */
+export async function defaultRegion(profile?: string): Promise<string | undefined> {
+  const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+  return AWS_REGION || AWS_DEFAULT_REGION || new STSClient({ profile }).config.region().catch(() => undefined);
+}
+
+/** Whether the credentials are the keys in the environment. Those cannot renew themselves. */
+export const usesEnvironmentKeys = (profile?: string): boolean =>
+  !profile && Boolean(process.env.AWS_ACCESS_KEY_ID && process.env.AWS_SECRET_ACCESS_KEY);
+
+/** Client settings alone, for a command that need not ask STS who it is. */
+export function clientConfig(region: string, profile?: string): ClientConfig {
+  // The AWS CLI and Pulumi's provider put keys in the environment before AWS_PROFILE, and this SDK does the opposite.
+  // An empty profile makes it agree with them, so that checks and changes are made as the same principal.
+  const provider = defaultProvider({
+    profile: usesEnvironmentKeys(profile) ? "" : profile,
+    clientConfig: { region },
+  });
+  return {
+    region,
+    profile,
+    credentials: async () => {
+      try {
+        return await provider();
+      } catch (error) {
+        throw credentialsRefusal(error, profile);
+      }
+    },
+    maxAttempts: 6,
+    requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+  };
+}
+
+function credentialsRefusal(cause: unknown, flag?: string): Refusal {
+  const profile = flag ?? process.env.AWS_PROFILE;
+  const option = profile ? ` --profile ${profile}` : "";
+  if (/\bsso\b|token is expired/i.test(messageOf(cause))) {
+    return new Refusal("credentials-expired", `The SSO login is missing or has expired: ${messageOf(cause)}`, {
+      hint: `Run: aws sso login${option}`,
+      cause,
+    });
+  }
+  const none = /from any providers/.test(messageOf(cause));
+  const subject = profile ? `AWS credentials for the profile "${profile}"` : "AWS credentials";
+  return new Refusal("no-credentials", none ? `Found no ${subject}.` : `Cannot load ${subject}: ${messageOf(cause)}`, {
+    hint: `Run "aws configure sso${option}" or "aws configure${option}", choose a profile with --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.`,
+    cause,
+  });
+}
+
+function identityFailure(cause: unknown, { region, profile }: ClientConfig): Failure {
+  if (cause instanceof Failure) return cause;
+  const name = cause instanceof Error ? cause.name : "";
+  const renew = usesEnvironmentKeys(profile)
+    ? 'Set fresh keys in the environment, or run "unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN" and use a profile.'
+    : `Renew them with "aws sso login" or "aws configure"${profile ? `, adding --profile ${profile}` : ""}.`;
+  if (/Expired/.test(name)) {
+    return new Refusal("credentials-expired", "The AWS credentials have expired.", { hint: renew, cause });
+  }
+  if (/InvalidClientTokenId|SignatureDoesNotMatch|RegionDisabled|AccessDenied/.test(name)) {
+    return new Refusal("credentials-rejected", `AWS rejects the credentials in ${region}: ${messageOf(cause)}`, {
+      hint: `${renew} If they work elsewhere, check that the account has enabled ${region}.`,
+      cause,
+    });
+  }
+  return new Failure("aws-unreachable", `Cannot reach AWS in ${region}: ${messageOf(cause)}`, {
+    hint: "Check the region's spelling and the network connection.",
+    cause,
+  });
+}
+
+export async function connect(options: { region?: string; profile?: string }): Promise<Aws> {
+  const region = options.region ?? (await defaultRegion(options.profile));
+  if (!region) {
+    throw new Refusal("no-region", "No AWS region is set.", {
+      hint: "Pass --region, put region: in the file, or run: aws configure set region REGION",
+    });
+  }
+  const config = clientConfig(region, options.profile);
+  const clients = new Map<unknown, Map<string, unknown>>();
+  function client<T>(Client: new (config: ClientConfig) => T, inRegion = config.region): T {
+    const byRegion = clients.get(Client) ?? new Map<string, unknown>();
+    clients.set(Client, byRegion);
+    if (!byRegion.has(inRegion)) byRegion.set(inRegion, new Client({ ...config, region: inRegion }));
+    return byRegion.get(inRegion) as T;
+  }
+
+  try {
+    const { Account = "", Arn = "" } = await client(STSClient).send(new GetCallerIdentityCommand({}));
+    return { region, account: Account, partition: Arn.split(":")[1] ?? "aws", callerArn: Arn, config, client };
+  } catch (error) {
+    throw identityFailure(error, config);
+  }
 }
