@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import type { IncomingHttpHeaders } from "node:http";
 
 /** Absolute paths of the conda-forge programs that the rig runs. */
@@ -51,11 +52,18 @@ export interface ServiceContext {
   /** Scales AWS's typical durations: 0 is instant, 1 is real time. */
   latency: number;
   /** SDK client settings for a service's own calls to the account: never logged, denied or faulted. */
-  internal(region: string): {
+  internal(
+    region: string,
+    account?: string,
+  ): {
     endpoint: string;
     region: string;
     credentials: { accessKeyId: string; secretAccessKey: string };
   };
   /** The owner of an access key, for checking the presigned request inside a Kubernetes token. */
-  callerOf(accessKeyId: string): Promise<Caller | undefined>;
+  callerOf(accessKeyId: string, region?: string): Promise<Caller | undefined>;
+  /** The secret of an access key, for checking that request's signature. */
+  secretOf(accessKeyId: string): Promise<string | undefined>;
+  /** Makes a process and its descendants die with the rig, even when the rig is killed. */
+  supervise(child: ChildProcess): void;
 }

@@ -1,0 +1,23 @@
+import { execFile } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { withLock } from "./lock.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+const modified = (path: string) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function isStale(): boolean {
+  const sources = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).map((path) => `src/${path}`);
+  const built = modified("dist/main.js");
+  return [...sources, "package.json", "scripts/build.js"].some((path) => modified(path) > built);
+}
+
+/** Builds the product unless dist is newer than its sources. */
+export async function buildProduct(): Promise<void> {
+  await withLock(join(ROOT, ".build.lock"), async () => {
+    if (isStale()) await promisify(execFile)(process.execPath, ["scripts/build.js"], { cwd: ROOT });
+  });
+}
