@@ -20,7 +20,7 @@ export function slimPulumi(sources?: string): Plugin {
       const leaveOut = (path: string): OnResolveResult => ({ path, namespace: LEFT_OUT });
       const within = (importer: string, path: string) => importer.includes(join(sep, "@pulumi", path));
 
-      build.onResolve({ filter: /closure\/(serializeClosure|codePaths)$/ }, ({ path, importer }) =>
+      build.onResolve({ filter: /closure\/(serializeClosure|codePaths)$/ }, ({ importer }) =>
         within(importer, "pulumi/") ? leaveOut("@pulumi/pulumi/runtime/closure") : undefined,
       );
       build.onResolve({ filter: /^(@pulumi\/kubernetes|source-map-support)$/ }, ({ path }) => leaveOut(path));
