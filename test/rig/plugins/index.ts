@@ -1,0 +1,53 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { quote } from "shlex";
+import { slimPulumi } from "../../../scripts/slim-pulumi.ts";
+import type { Tools } from "../types.ts";
+import { cacheSchema } from "./aws/schema.ts";
+import { cachedFolder } from "./cache.ts";
+
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+/** Writes the resource plugins into `binDir`, where the engine finds them by PATH. Returns the variables they need. */
+export async function installPlugins(binDir: string, tools: Tools): Promise<Record<string, string>> {
+  const realEks = process.env.RIG_EKS_PLUGIN;
+  const [schema, aws, kubernetes, eks] = await Promise.all([
+    cacheSchema(tools),
+    bundle("aws", tools),
+    bundle("kubernetes", tools),
+    realEks ? [resolve(realEks)] : bundle("eks", tools),
+    mkdir(binDir, { recursive: true }),
+  ]);
+  const commands = {
+    aws: [...aws, tools.terraformProviderAws, schema],
+    kubernetes,
+    eks,
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const script = `#!/bin/sh\nexec ${command.map(quote).join(" ")} "$@"\n`;
+    await writeFile(join(binDir, `pulumi-resource-${name}`), script, { mode: 0o755 });
+  }
+  return { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" };
+}
+
+/** The command that runs a plugin from one file: the engine starts plugins many times in each command. */
+async function bundle(name: string, tools: Tools): Promise<string[]> {
+  const { outputFiles } = await build({
+    entryPoints: [here(`${name}/main.ts`)],
+    inject: [here("lifeline.ts")],
+    absWorkingDir: here("."),
+    bundle: true,
+    platform: "node",
+    format: "cjs",
+    plugins: [slimPulumi()],
+    write: false,
+    logLevel: "silent",
+  });
+  const code = outputFiles.map((file) => file.text).join("");
+  const folder = await cachedFolder(tools.cache, `plugin-${name}`, code, (draft) =>
+    writeFile(join(draft, "main.cjs"), code),
+  );
+  return [process.execPath, join(folder, "main.cjs")];
+}
