@@ -1,197 +1,143 @@
 import { z } from "zod";
+import * as is from "./schema/formats.ts";
+import { fargateGroup, managedGroup, selfManagedGroup } from "./schema/groups.ts";
+import { access, addon, podIdentity } from "./schema/workloads.ts";
 
-const text = z.string();
-const texts = z.array(text);
-const count = z.int();
-const stringMap = z.record(text, text);
-const freeMap = z.record(text, z.unknown());
+const RETENTION_DAYS = [
+  0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
 
-const taint = z.strictObject({
-  key: text,
-  value: text.optional(),
-  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+const logs = z.strictObject({
+  types: is
+    .setOf(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"]))
+    .default(["api", "audit", "authenticator"])
+    .describe("The logs to keep. `[]` keeps none."),
+  retentionDays: z.literal(RETENTION_DAYS).default(90).describe("How long they are kept. 0 is for ever."),
 });
 
-const instanceGroup = {
-  name: text,
-  instanceTypes: texts.optional(),
-  min: count.optional(),
-  max: count.optional(),
-  /** The size at creation; afterwards the live size is kept. */
-  desired: count.optional(),
-  spot: z.boolean().default(false),
-  os: z
-    .enum([
-      "al2023",
-      "bottlerocket",
-      "windows-core-2022",
-      "windows-full-2022",
-      "windows-core-2025",
-      "windows-full-2025",
-    ])
-    .default("al2023"),
-  ami: text.optional(),
-  disk: z
-    .strictObject({
-      size: count.optional(),
-      type: z.enum(["gp3", "gp2", "io1", "io2"]).default("gp3"),
-      iops: count.optional(),
-      throughput: count.optional(),
-      kmsKeyArn: text.optional(),
-    })
-    .prefault({}),
-  labels: stringMap.default({}),
-  taints: z.array(taint).default([]),
-  tags: stringMap.default({}),
-  zones: texts.optional(),
-  subnetIds: texts.optional(),
-  securityGroupIds: texts.default([]),
-  ssm: z.boolean().default(false),
-  imdsHopLimit: count.default(1),
-  preBootstrapCommands: texts.default([]),
-  kubeletExtraArgs: text.optional(),
-  bootstrapExtraArgs: text.optional(),
-  /** The `spec` of a nodeadm NodeConfig. */
-  nodeadm: freeMap.optional(),
-  /** Bottlerocket's `settings` table. */
-  bottlerocket: freeMap.optional(),
-  nodeRoleArn: text.optional(),
-};
-
-const managedGroup = z.strictObject({
-  ...instanceGroup,
-  type: z.literal("managed").default("managed"),
-  launchTemplate: z.strictObject({ id: text, version: text.optional() }).optional(),
-  update: z.strictObject({ maxUnavailable: count.optional(), maxUnavailablePercentage: count.optional() }).prefault({}),
-  repair: z.boolean().default(true),
+const endpoint = z.strictObject({
+  public: z.boolean().default(true).describe("Serves the API on the internet too. The private endpoint is always on."),
+  allowedCidrs: is
+    .setOf(is.cidr("203.0.113.0/24", { ipv6: true }))
+    .min(1)
+    .max(40)
+    .optional()
+    .describe("The public ranges that may reach the public endpoint. Unset: all."),
+  privateCidrs: is
+    .setOf(is.cidr("10.8.0.0/16"))
+    .default([])
+    .describe("Ranges, such as a VPN's or CI runners', that may reach the private endpoint."),
 });
 
-const selfManagedGroup = z.strictObject({
-  ...instanceGroup,
-  type: z.literal("self-managed"),
-  instanceProfileName: text.optional(),
+const brought = (what: string) => is.roleArn.optional().describe(`A brought role for ${what}.`);
+
+const iam = z.strictObject({
+  create: z.boolean().default(true).describe("False makes no IAM write, and refuses whatever is not brought."),
+  clusterRoleArn: brought("the control plane"),
+  nodeRoleArn: brought("the nodes of every group that names none"),
+  instanceProfileName: is.instanceProfileName
+    .optional()
+    .describe("A brought instance profile for every self-managed group that names none."),
+  fargateRoleArn: brought("every Fargate group that names none"),
+  autoModeNodeRoleArn: brought("Auto Mode's nodes"),
+  karpenterNodeRoleArn: brought("the nodes that Karpenter starts"),
+  oidc: z.boolean().optional().describe("Makes an OIDC provider, for IRSA. Unset: only when a role needs it."),
+  oidcProviderArn: is.oidcProviderArn.optional().describe("A brought OIDC provider for this cluster's issuer."),
+  permissionsBoundary: is.policyArn.optional().describe("The permissions boundary of the roles that we make."),
+  path: is
+    .format(/^\/([!-~]{1,510}\/)?$/, "an IAM path, with / at each end", "/eks/")
+    .default("/")
+    .describe("The path of the roles that we make."),
+  nodePolicyArns: is.setOf(is.policyArn).default([]).describe("More policies for the node roles that we make."),
 });
 
-const fargateGroup = z.strictObject({
-  name: text,
-  type: z.literal("fargate"),
-  namespaces: texts.optional(),
-  selectors: z.array(z.strictObject({ namespace: text, labels: stringMap.default({}) })).optional(),
-  zones: texts.optional(),
-  subnetIds: texts.optional(),
-  tags: stringMap.default({}),
-  roleArn: text.optional(),
-});
-
-const addon = z.strictObject({
-  name: text,
-  /** False leaves out one of the default add-ons. */
-  enabled: z.boolean().default(true),
-  version: text.optional(),
-  values: freeMap.default({}),
-  roleArn: text.optional(),
-  /** In place of the policies that EKS recommends. */
-  policyArns: texts.optional(),
-});
-
-const podIdentity = z.strictObject({
-  preset: z.enum(["aws-load-balancer-controller", "karpenter", "cluster-autoscaler"]).optional(),
-  namespace: text.optional(),
-  serviceAccount: text.optional(),
-  policyArns: texts.default([]),
-  policy: freeMap.optional(),
-  roleArn: text.optional(),
-  /** Trust the cluster's OIDC provider in place of EKS Pod Identity. Unset: only where the pod runs on Fargate. */
-  irsa: z.boolean().optional(),
-});
-
-const access = z.strictObject({
-  principal: text.optional(),
-  permissionSet: text.optional(),
-  /** admin, edit, view, or an EKS access policy's name or ARN. */
-  policy: text.optional(),
-  namespaces: texts.optional(),
-  groups: texts.default([]),
-  username: text.optional(),
+const network = z.strictObject({
+  cidr: is.cidr("10.0.0.0/16").optional().describe("The range of the VPC that we make. Unset: 10.0.0.0/16."),
+  zones: z
+    .union([is.between(2, 6), is.setOf(is.zone).min(2).max(6)])
+    .optional()
+    .describe("How many zones the VPC that we make spans, or which. Unset: 3."),
+  nat: z
+    .enum(["single", "per-zone", "none"])
+    .optional()
+    .describe("NAT gateways. `none` makes the VPC endpoints that nodes need. Unset: single."),
+  endpoints: is
+    .setOf(is.format(/^(?!com\.)[a-z0-9][a-z0-9.-]*$/, "a service's short name", "logs"))
+    .default([])
+    .describe("Interface endpoints beyond those that nodes need, such as `logs`."),
+  serviceCidr: is.cidr("172.20.0.0/16").optional().describe("The range for Kubernetes Services. Unset: EKS chooses."),
+  ipFamily: z.enum(["ipv4", "ipv6"]).default("ipv4").describe("The kind of address that pods and Services get."),
+  prefixDelegation: z.boolean().default(false).describe("Gives nodes address prefixes, so that each holds more pods."),
+  vpcId: is.ec2Id("vpc", "a VPC").optional().describe("A brought VPC. It is never changed or deleted."),
+  privateSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for nodes."),
+  publicSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for public load balancers."),
+  controlPlaneSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for the control plane."),
+  controlPlaneSecurityGroupIds: is.securityGroupIds
+    .max(4)
+    .default([])
+    .describe("More security groups for the control plane."),
 });
 
 export const configSchema = z.strictObject({
-  name: text,
-  region: text.optional(),
-  account: text.optional(),
-  state: text.optional(),
-  version: text.optional(),
-  tags: stringMap.default({}),
-  authenticationMode: z.enum(["API", "API_AND_CONFIG_MAP"]).default("API"),
-  creatorAdmin: z.boolean().default(true),
-  deletionProtection: z.boolean().default(false),
-  supportPolicy: z.enum(["STANDARD", "EXTENDED"]).default("EXTENDED"),
-  zonalShift: z.boolean().default(false),
-  /** True makes a customer key; a map brings one. */
-  encryption: z.union([z.boolean(), z.strictObject({ kmsKeyArn: text })]).default(false),
-  logs: z
-    .strictObject({
-      types: z
-        .array(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"]))
-        .default(["api", "audit", "authenticator"]),
-      retentionDays: count.default(90),
-    })
-    .prefault({}),
-  endpoint: z
-    .strictObject({
-      public: z.boolean().default(true),
-      allowedCidrs: texts.optional(),
-      privateCidrs: texts.default([]),
-    })
-    .prefault({}),
-  iam: z
-    .strictObject({
-      create: z.boolean().default(true),
-      clusterRoleArn: text.optional(),
-      nodeRoleArn: text.optional(),
-      instanceProfileName: text.optional(),
-      fargateRoleArn: text.optional(),
-      autoModeNodeRoleArn: text.optional(),
-      karpenterNodeRoleArn: text.optional(),
-      oidc: z.boolean().optional(),
-      oidcProviderArn: text.optional(),
-      permissionsBoundary: text.optional(),
-      path: text.default("/"),
-      nodePolicyArns: texts.default([]),
-    })
-    .prefault({}),
-  network: z
-    .strictObject({
-      cidr: text.optional(),
-      zones: z.union([count, texts]).optional(),
-      nat: z.enum(["single", "per-zone", "none"]).optional(),
-      /** Interface endpoints beyond those that nodes need, such as `logs`. */
-      endpoints: texts.default([]),
-      serviceCidr: text.optional(),
-      ipFamily: z.enum(["ipv4", "ipv6"]).default("ipv4"),
-      prefixDelegation: z.boolean().default(false),
-      vpcId: text.optional(),
-      privateSubnetIds: texts.optional(),
-      publicSubnetIds: texts.optional(),
-      controlPlaneSubnetIds: texts.optional(),
-      controlPlaneSecurityGroupIds: texts.default([]),
-    })
-    .prefault({}),
-  access: z.array(access).default([]),
+  name: is.awsName(100, "prod").describe("The cluster's name."),
+  region: is.region.optional().describe("Unset: from `--region` or the AWS profile."),
+  account: is
+    .format(/^\d{12}$/, "an AWS account id of 12 digits", "111122223333")
+    .optional()
+    .describe("Refuses credentials for any other account."),
+  state: is
+    .format(
+      /^(s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/.*)?|file:\/\/.+)$/,
+      "an s3:// or file:// URL",
+      "s3://my-bucket/eks",
+    )
+    .optional()
+    .describe("Where the state is kept. Unset: the bucket `eks-install-ACCOUNT-REGION`."),
+  version: is.version.optional().describe("The Kubernetes version. Unset: EKS's default at creation, then pinned."),
+  tags: is.tags.default({}).describe("AWS tags on everything that we make."),
+  authenticationMode: z
+    .enum(["API", "API_AND_CONFIG_MAP"])
+    .default("API")
+    .describe("Whether the aws-auth ConfigMap counts too. It can only move towards API."),
+  creatorAdmin: z.boolean().default(true).describe("Makes the role or user that creates the cluster an administrator."),
+  deletionProtection: z.boolean().default(false).describe("While it is on, `destroy` refuses, and so does EKS."),
+  supportPolicy: z
+    .enum(["STANDARD", "EXTENDED"])
+    .default("EXTENDED")
+    .describe("At the end of standard support, EKS upgrades the cluster (STANDARD) or charges more (EXTENDED)."),
+  zonalShift: z.boolean().default(false).describe("Lets AWS shift traffic away from an impaired zone."),
+  encryption: z
+    .union([z.boolean(), z.strictObject({ kmsKeyArn: is.kmsKeyArn.describe("A brought key.") })])
+    .default(false)
+    .describe("True makes a customer key for the Kubernetes API's data; false leaves it to a key of AWS's."),
+  logs: logs.prefault({}).describe("Control plane logs in CloudWatch."),
+  endpoint: endpoint.prefault({}).describe("Who can reach the Kubernetes API."),
+  iam: iam.prefault({}).describe("Roles that you bring, and how the rest are made."),
+  network: network.prefault({}).describe("The VPC that we make, or the one that you bring."),
+  access: z.array(access).default([]).describe("Who may use the cluster. A principal may be listed several times."),
   autoMode: z
-    .union([z.boolean(), z.strictObject({ nodePools: z.array(z.enum(["general-purpose", "system"])) })])
-    .default(false),
-  /** Unset: one managed group, or none under Auto Mode. */
-  nodeGroups: z.array(z.union([managedGroup, selfManagedGroup, fargateGroup])).optional(),
-  /** A bare name in a file stands for `{ name }`. */
-  addons: z.array(addon).default([]),
-  podIdentities: z.array(podIdentity).default([]),
+    .union([
+      z.boolean(),
+      z.strictObject({
+        nodePools: is.setOf(z.enum(["general-purpose", "system"])).describe("The built-in node pools to turn on."),
+      }),
+    ])
+    .default(false)
+    .describe("Lets EKS run nodes, storage and load balancing, alone or beside `nodeGroups`."),
+  nodeGroups: z
+    .array(z.union([managedGroup, selfManagedGroup, fargateGroup]))
+    .max(100)
+    .optional()
+    .describe("Where pods run. Unset: one managed group named `default`, or none under Auto Mode."),
+  addons: z.array(addon).default([]).describe("EKS add-ons beside the default ones, each a name or a map."),
+  podIdentities: z.array(podIdentity).default([]).describe("AWS roles for Kubernetes service accounts."),
 });
 
 type Parsed = z.output<typeof configSchema>;
 export type ManagedGroupConfig = z.output<typeof managedGroup>;
 export type SelfManagedGroupConfig = z.output<typeof selfManagedGroup>;
 export type FargateGroupConfig = z.output<typeof fargateGroup>;
-export type GroupConfig = ManagedGroupConfig | SelfManagedGroupConfig | FargateGroupConfig;
+export type InstanceGroupConfig = ManagedGroupConfig | SelfManagedGroupConfig;
+export type GroupConfig = InstanceGroupConfig | FargateGroupConfig;
 /** What the user said, with the defaults that need no look at AWS. */
-export type Config = Parsed & { nodeGroups: GroupConfig[] };
+export type Config = Omit<Parsed, "nodeGroups"> & { nodeGroups: GroupConfig[] };

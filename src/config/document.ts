@@ -1,0 +1,216 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseAllDocuments,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
+import { messageOf, type Problem, Refusal } from "../errors.ts";
+import { clip, type Path } from "./finding.ts";
+
+/** `values` counts what aliases repeat, too. */
+export const LIMITS = { bytes: 256 * 1024, depth: 40, values: 50_000 };
+
+/** A file's content with aliases and merge keys resolved. `at` is an offset: of its key, for a map's entry. */
+export type Tree = { at: number } & (
+  | { kind: "scalar"; value: unknown; text: string; plain: boolean; range: [number, number] }
+  | { kind: "list"; items: Tree[] }
+  | { kind: "map"; entries: Map<string, Tree> }
+);
+
+export interface ConfigDocument {
+  tree: Tree;
+  /** Faults that leave the rest readable. */
+  problems: Problem[];
+  /** `file:line:column` of a setting, or of the nearest thing around it. */
+  where(path: Path): string;
+}
+
+export const invalidConfig = (subject: string, problems: Problem[]): Refusal =>
+  new Refusal(
+    "invalid-config",
+    `${subject} has ${problems.length === 1 ? "a problem" : `${problems.length} problems`}.`,
+    {
+      hint: "Mend what is listed and run the command again. docs/config.md describes every setting.",
+      problems,
+    },
+  );
+
+export async function readText(path: string, name = path): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: LIMITS.bytes })).catch((cause) => {
+    throw new Refusal("unreadable-file", `Cannot read ${name}: ${messageOf(cause)}`, {
+      hint: "Check the path, or write a config file with `eks-install init`.",
+      cause,
+    });
+  });
+  if (bytes.length > LIMITS.bytes) {
+    throw new Refusal("file-too-large", `${name} is larger than the limit of ${LIMITS.bytes / 1024} KiB.`, {
+      hint: "Check that this is the cluster's config file.",
+    });
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new Refusal("unreadable-file", `${name} is not UTF-8 text.`, { hint: "Save it as UTF-8.", cause });
+  }
+}
+
+const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BAD_INDENT: "Line it up with the other keys or items of its level, and close any bracket above it.",
+  BLOCK_AS_IMPLICIT_KEY: "Check the indentation, and put quotes around text that holds a colon and a space.",
+  MULTILINE_IMPLICIT_KEY: "Write each setting as `key: value`, with a space after the colon.",
+  BAD_DQ_ESCAPE: "Use single quotes around text with backslashes.",
+  TAG_RESOLVE_FAILED: "Put quotes around text that starts with !.",
+};
+
+/** Names what a word processor or web page left on a line, since the parser's own complaint would mislead. */
+function pastedCharacters(line: string): string | undefined {
+  if (/^ *[\u00a0\u2000-\u200b\u202f\u3000]|:[\u00a0\u202f]/.test(line)) {
+    return "The line has a non-breaking or invisible space: type plain spaces in its place.";
+  }
+  return /[“”„‘’]/.test(line) ? "The line has curly quotes: type straight ones." : undefined;
+}
+
+/** The parser recurses, and is slow to give up on a long run of brackets. */
+function tooManyBrackets(text: string): boolean {
+  let depth = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (token === "[" || token === "{") depth++;
+    else if (token === "]" || token === "}") depth--;
+    if (depth > LIMITS.depth) return true;
+  }
+  return false;
+}
+
+export function parseDocument(text: string, name: string): ConfigDocument {
+  const lineCounter = new LineCounter();
+  const problems: Problem[] = [];
+  const position = (offset: number) => {
+    const { line, col } = lineCounter.linePos(offset);
+    return `${name}:${line || 1}:${line ? col : 1}`;
+  };
+  const report = (offset: number, message: string, hint: string) => {
+    const problem = { where: position(offset), message, hint };
+    if (problems.at(-1)?.where !== problem.where) problems.push(problem);
+  };
+  const stop = (offset: number, message: string, hint: string): never => {
+    report(offset, message, hint);
+    throw invalidConfig(name, problems);
+  };
+  if (tooManyBrackets(text)) stop(0, TOO_DEEP, "Flatten it.");
+
+  const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: false });
+  const lines = text.split("\n");
+  const seen = new Set<number>();
+  for (const error of all.flatMap((document) => [...document.errors, ...document.warnings])) {
+    const { line } = lineCounter.linePos(error.pos[0]);
+    if (seen.has(line) || seen.size >= 20) continue;
+    seen.add(line);
+    const hint = pastedCharacters(lines[line - 1] ?? "") ?? SYNTAX_HINTS[error.code];
+    if (error.code === "RESOURCE_EXHAUSTION") stop(error.pos[0], TOO_DEEP, "Flatten it.");
+    report(
+      error.pos[0],
+      clip(error.message),
+      hint ?? "Check the quotes, brackets and indentation here and just above.",
+    );
+  }
+  if (problems.length) throw invalidConfig(name, problems);
+
+  const [document, second] = all.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
+  if (!document) return stop(0, "The file is empty", "A first line such as `name: prod` is enough.");
+  if (second) stop(second.range[0], "A second document starts here", "Keep one cluster in a file: remove the `---`.");
+  const tree = toTree(document, report, stop);
+  if (tree.kind !== "map") stop(tree.at, "The file must be a map of settings", "Write each as `key: value`.");
+  return { tree, problems, where: (path) => position(offsetOf(tree, path)) };
+}
+
+const TOO_DEEP = `The file nests deeper than the limit of ${LIMITS.depth} levels`;
+type Report<T> = (offset: number, message: string, hint: string) => T;
+
+function toTree(document: Document, report: Report<void>, stop: Report<never>): Tree {
+  const anchors = new Map<string, { tree: Tree; size: number; height: number }>();
+  let size = 0;
+  let deepest = 0;
+
+  function entriesOf(map: YAMLMap, depth: number): Map<string, Tree> {
+    const own = new Map<string, Tree>();
+    const merged = new Map<string, Tree>();
+    for (const pair of map.items) {
+      const key = walk(pair.key, depth, map.range?.[0] ?? 0);
+      const value = { ...walk(pair.value, depth, key.at), at: key.at };
+      if (key.kind !== "scalar") {
+        report(key.at, "A key must be text", "If this is a {{ template }}, fill it in first.");
+      } else if (key.text === "<<" && key.plain) {
+        for (const source of value.kind === "list" ? value.items : [value]) {
+          if (source.kind !== "map") report(key.at, "<< merges only maps", "Point it at a map's anchor.");
+          else for (const [name, item] of source.entries) if (!merged.has(name)) merged.set(name, item);
+        }
+      } else if (key.text === "__proto__") report(key.at, "__proto__ cannot be a key", "Rename it.");
+      else if (own.has(key.text)) report(key.at, `${clip(key.text)} is given twice`, "Keep one, or merge the two.");
+      else own.set(key.text, value);
+    }
+    return new Map([...merged, ...own]);
+  }
+
+  function build(node: Node | undefined, depth: number, at: number): Tree {
+    if (isMap(node)) return { kind: "map", at, entries: entriesOf(node, depth + 1) };
+    if (isSeq(node)) return { kind: "list", at, items: node.items.map((item) => walk(item, depth + 1, at)) };
+    const { value = null, source = "", type = "PLAIN", range } = isScalar(node) ? node : {};
+    return { kind: "scalar", at, value, text: source, plain: type === "PLAIN", range: [at, range?.[1] ?? at] };
+  }
+
+  function grow(at: number, values: number, depth: number): void {
+    size += values;
+    deepest = Math.max(deepest, depth);
+    if (depth > LIMITS.depth) stop(at, TOO_DEEP, "Flatten it.");
+    if (size > LIMITS.values) {
+      stop(at, `The file holds more than the limit of ${LIMITS.values} values`, "Use fewer aliases of aliases.");
+    }
+  }
+
+  function walk(item: unknown, depth: number, near: number): Tree {
+    const node = isNode(item) ? item : undefined;
+    const at = node?.range?.[0] ?? near;
+    if (isAlias(node)) {
+      const anchor =
+        anchors.get(node.source) ??
+        stop(
+          at,
+          `*${clip(node.source)} names no anchor that ends before it`,
+          "Put quotes around text that starts with *.",
+        );
+      grow(at, anchor.size, depth + anchor.height);
+      return { ...anchor.tree, at };
+    }
+    const before = { size, deepest };
+    deepest = depth;
+    // Long text weighs more, so that aliases cannot multiply it without bound either.
+    grow(at, 1 + (isScalar(node) ? Math.floor((node.source?.length ?? 0) / 100) : 0), depth);
+    const tree = build(node, depth, at);
+    if (node?.anchor) anchors.set(node.anchor, { tree, size: size - before.size, height: deepest - depth });
+    deepest = Math.max(deepest, before.deepest);
+    return tree;
+  }
+
+  return walk(document.contents, 0, 0);
+}
+
+export function childTree(tree: Tree | undefined, key: string | number): Tree | undefined {
+  if (tree?.kind === "map") return tree.entries.get(String(key));
+  return tree?.kind === "list" ? tree.items[Number(key)] : undefined;
+}
+
+function offsetOf(tree: Tree, [key, ...rest]: Path): number {
+  const child = key === undefined ? undefined : childTree(tree, key);
+  return child ? offsetOf(child, rest) : tree.at;
+}
