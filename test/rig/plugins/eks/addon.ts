@@ -4,13 +4,7 @@ import { awsResource, controlPlaneOf } from "./resources.ts";
 
 export const addon: Component = {
   required: ["cluster", "addonName", "addonVersion"],
-  optional: [
-    "configurationValues",
-    "preserve",
-    "resolveConflictsOnCreate",
-    "resolveConflictsOnUpdate",
-    "serviceAccountRoleArn",
-  ],
+  optional: ["configurationValues", "resolveConflictsOnCreate", "resolveConflictsOnUpdate", "serviceAccountRoleArn"],
 
   parentOf: ({ cluster }) =>
     pulumi.Resource.isInstance(cluster) ? cluster : refuse("an add-on", ["cluster must be the resource itself"]),

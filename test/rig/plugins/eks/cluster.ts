@@ -1,30 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { requireAwsCli } from "./aws-cli.ts";
-import { type Component, refuse } from "./component.ts";
+import type { Component } from "./component.ts";
 import { awsInvoke, type EksCluster, eksCluster } from "./resources.ts";
 
 const KUBERNETES_VERSION = "4.19.0";
 
 export const cluster: Component = {
-  required: ["name", "serviceRole", "vpcId"],
-  optional: [
-    "autoMode",
-    "clusterTags",
-    "deletionProtection",
-    "enabledClusterLogTypes",
-    "encryptionConfigKeyArn",
-    "endpointPrivateAccess",
-    "endpointPublicAccess",
-    "ipFamily",
-    "kubernetesServiceIpAddressRange",
-    "privateSubnetIds",
-    "publicAccessCidrs",
-    "publicSubnetIds",
-    "subnetIds",
-    "tags",
-    "upgradePolicy",
-    "version",
-  ],
+  required: ["name", "serviceRole", "subnetIds", "version", "vpcId"],
+  optional: ["deletionProtection", "enabledClusterLogTypes", "encryptionConfigKeyArn", "tags", "upgradePolicy"],
   fixed: {
     authenticationMode: "API",
     bootstrapSelfManagedAddons: false,
@@ -40,7 +23,6 @@ export const cluster: Component = {
 
   declare(name, args, parent) {
     requireAwsCli();
-    checkCombinations(name, args);
     // The answer is unused, but the call needs a provider that can serve it.
     pulumi.output(awsInvoke("aws:index/getPartition:getPartition", {}, parent));
 
@@ -71,22 +53,8 @@ export const cluster: Component = {
 
 class KubernetesProvider extends pulumi.ProviderResource {}
 
-function checkCombinations(name: string, args: pulumi.Inputs): void {
-  if (args.subnetIds && (args.publicSubnetIds || args.privateSubnetIds)) {
-    throw new Error("The eks plugin takes either subnetIds or the public and private lists.");
-  }
-  if (args.publicAccessCidrs && args.endpointPublicAccess === false) {
-    throw new Error("The eks plugin takes no publicAccessCidrs when the public endpoint is off.");
-  }
-  if (args.endpointPublicAccess) refuse(name, ["endpointPublicAccess: true makes the real plugin poll the endpoint"]);
-  if (args.autoMode?.enabled && args.autoMode.createNodeRole !== false) {
-    refuse(name, ["Auto Mode makes an IAM role unless createNodeRole is false"]);
-  }
-}
-
 function controlPlaneProps(name: string, args: pulumi.Inputs): pulumi.Inputs {
-  const { autoMode, encryptionConfigKeyArn: keyArn } = args;
-  const auto = Boolean(autoMode?.enabled);
+  const keyArn = args.encryptionConfigKeyArn;
   return {
     name: args.name,
     version: args.version,
@@ -97,34 +65,9 @@ function controlPlaneProps(name: string, args: pulumi.Inputs): pulumi.Inputs {
     enabledClusterLogTypes: args.enabledClusterLogTypes,
     encryptionConfig: keyArn ? { provider: { keyArn }, resources: ["secrets"] } : undefined,
     upgradePolicy: args.upgradePolicy,
-    tags: pulumi
-      .all([args.clusterTags, args.tags])
-      .apply(([own, shared]) => ({ Name: `${name}-eksCluster`, ...own, ...shared })),
-    vpcConfig: {
-      subnetIds:
-        args.subnetIds ??
-        pulumi.all([args.publicSubnetIds ?? [], args.privateSubnetIds ?? []]).apply((lists) => lists.flat()),
-      endpointPrivateAccess: args.endpointPrivateAccess,
-      endpointPublicAccess: args.endpointPublicAccess,
-      publicAccessCidrs: args.publicAccessCidrs,
-    },
-    kubernetesNetworkConfig: networkConfig(args, auto),
-    ...(auto && {
-      storageConfig: { blockStorage: { enabled: true } },
-      computeConfig: pulumi
-        .output(autoMode.computeConfig)
-        .apply((given) => ({ enabled: true, nodePools: ["general-purpose", "system"], ...given })),
-    }),
+    tags: pulumi.output(args.tags).apply((tags) => ({ Name: `${name}-eksCluster`, ...tags })),
+    vpcConfig: { subnetIds: args.subnetIds },
   };
-}
-
-function networkConfig({ ipFamily, kubernetesServiceIpAddressRange: range }: pulumi.Inputs, auto: boolean) {
-  if (!ipFamily && !range && !auto) return undefined;
-  return pulumi.all([ipFamily ?? "ipv4", range]).apply(([family, cidr]) => ({
-    ipFamily: family,
-    serviceIpv4Cidr: family === "ipv4" ? cidr : undefined,
-    elasticLoadBalancing: auto ? { enabled: true } : undefined,
-  }));
 }
 
 /** Its JSON is an input of the Kubernetes provider, so the order of the keys matters too. */

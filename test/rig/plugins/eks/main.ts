@@ -1,6 +1,6 @@
 /**
  * Stands in for Pulumi's eks plugin, which cannot be downloaded everywhere. It knows only the arguments that the
- * product passes, and test/e2e/eks-plugin.test.ts holds it to recordings of the real one.
+ * product passes, and test/e2e/eks-plugin holds it to recordings of the real one.
  */
 import * as pulumi from "@pulumi/pulumi";
 import { addon } from "./addon.ts";

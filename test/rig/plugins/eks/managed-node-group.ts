@@ -2,28 +2,14 @@ import type { Component } from "./component.ts";
 import { awsResource, controlPlaneOf } from "./resources.ts";
 
 export const managedNodeGroup: Component = {
-  required: ["cluster", "nodeRoleArn", "subnetIds", "launchTemplate", "scalingConfig"],
-  optional: [
-    "amiType",
-    "capacityType",
-    "forceUpdateVersion",
-    "instanceTypes",
-    "labels",
-    "nodeGroupName",
-    "nodeGroupNamePrefix",
-    "releaseVersion",
-    "tags",
-    "taints",
-    "version",
-    "ignoreScalingChanges",
-  ],
+  required: ["cluster", "launchTemplate", "nodeGroupName", "nodeRoleArn", "scalingConfig", "subnetIds"],
+  optional: ["amiType", "capacityType", "instanceTypes", "labels", "releaseVersion", "tags", "taints", "version"],
 
   declare(name, args, parent) {
-    const { cluster: _, ignoreScalingChanges, ...passed } = args;
+    const { cluster: _, ...passed } = args;
     const props = { ...passed, clusterName: controlPlaneOf(args).name };
-    const ignoreChanges = ignoreScalingChanges ? ["scalingConfig.desiredSize"] : undefined;
     return {
-      nodeGroup: awsResource("aws:eks/nodeGroup:NodeGroup", name, props, { parent, ignoreChanges }),
+      nodeGroup: awsResource("aws:eks/nodeGroup:NodeGroup", name, props, { parent }),
       placementGroupName: "",
     };
   },

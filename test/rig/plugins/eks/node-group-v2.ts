@@ -2,37 +2,22 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Component } from "./component.ts";
 import { awsInvoke, awsResource, controlPlaneOf, type EksCluster } from "./resources.ts";
 
-interface Image {
-  rootDeviceName: string;
-  blockDeviceMappings: { deviceName: string }[];
-}
-
 export const nodeGroupV2: Component = {
   required: [
     "cluster",
-    "amiId",
     "clusterIngressRuleId",
     "desiredCapacity",
     "instanceProfileName",
     "instanceType",
     "maxSize",
     "minSize",
-    "nodeAssociatePublicIpAddress",
-    "nodeRootVolumeEncrypted",
     "nodeSecurityGroupId",
     "nodeSubnetIds",
     "nodeUserDataOverride",
     "operatingSystem",
   ],
-  optional: [
-    "autoScalingGroupTags",
-    "launchTemplateTagSpecifications",
-    "nodeRootVolumeDeleteOnTermination",
-    "nodeRootVolumeSize",
-    "nodeRootVolumeThroughput",
-    "nodeRootVolumeType",
-    "ignoreScalingChanges",
-  ],
+  optional: ["amiId"],
+  fixed: { nodeAssociatePublicIpAddress: false },
 
   declare(name, args, parent) {
     const controlPlane = controlPlaneOf(args);
@@ -50,11 +35,13 @@ export const nodeGroupV2: Component = {
       vpcZoneIdentifiers: args.nodeSubnetIds,
       launchTemplate: { name: template.name, version: template.latestVersion.apply(String) },
       instanceRefresh: { strategy: "Rolling", preferences: { minHealthyPercentage: 50 } },
-      tags: pulumi.all([controlPlane.name, args.autoScalingGroupTags]).apply(([name, tags]) => groupTags(name, tags)),
+      tags: controlPlane.name.apply((cluster) => [
+        { key: `kubernetes.io/cluster/${cluster}`, value: "owned", propagateAtLaunch: true },
+        { key: "Name", value: `${cluster}-worker`, propagateAtLaunch: true },
+      ]),
     };
-    const ignoreChanges = args.ignoreScalingChanges ? ["desiredCapacity"] : undefined;
     return {
-      autoScalingGroup: awsResource("aws:autoscaling/group:Group", name, props, { parent, ignoreChanges }),
+      autoScalingGroup: awsResource("aws:autoscaling/group:Group", name, props, { parent }),
       nodeSecurityGroupId: args.nodeSecurityGroupId,
       extraNodeSecurityGroups: [],
     };
@@ -62,54 +49,37 @@ export const nodeGroupV2: Component = {
 };
 
 function templateProps(args: pulumi.Inputs, controlPlane: pulumi.Output<EksCluster>, parent: pulumi.Resource) {
-  const asText = (flag?: pulumi.Input<boolean>) => (flag === undefined ? undefined : pulumi.output(flag).apply(String));
+  const imageId = pulumi.output(args.amiId ?? recommendedImage(args, controlPlane, parent));
+  // The answer is unused without volume arguments, but an image that is not found fails the run.
+  imageId.apply((id) => {
+    const filters = [{ name: "image-id", values: [id] }];
+    return awsInvoke("aws:ec2/getAmi:getAmi", { owners: ["self", "amazon"], includeDeprecated: true, filters }, parent);
+  });
+  // The real plugin reads these from the cluster even when it is given them whole, and so depends on it.
+  const profile = controlPlane.apply(() => args.instanceProfileName);
+  const securityGroups = pulumi.all([args.nodeSecurityGroupId, args.clusterIngressRuleId]).apply(([group]) => [group]);
   return {
-    imageId: args.amiId,
+    imageId,
     instanceType: args.instanceType,
-    iamInstanceProfile: { name: args.instanceProfileName },
-    tagSpecifications: args.launchTemplateTagSpecifications,
-    blockDeviceMappings: [
-      {
-        deviceName: sizedDevice(args, parent),
-        ebs: {
-          encrypted: asText(args.nodeRootVolumeEncrypted),
-          deleteOnTermination: asText(args.nodeRootVolumeDeleteOnTermination),
-          volumeSize: args.nodeRootVolumeSize,
-          volumeType: args.nodeRootVolumeType,
-          throughput: args.nodeRootVolumeThroughput,
-        },
-      },
-    ],
-    networkInterfaces: [
-      {
-        associatePublicIpAddress: String(args.nodeAssociatePublicIpAddress),
-        securityGroups: pulumi.all([args.nodeSecurityGroupId, args.clusterIngressRuleId]).apply(([group]) => [group]),
-      },
-    ],
-    // The real plugin waits for the endpoint even when the user data is given whole.
+    iamInstanceProfile: { name: profile },
+    blockDeviceMappings: [],
+    networkInterfaces: [{ associatePublicIpAddress: "false", securityGroups }],
     userData: pulumi
       .all([args.nodeUserDataOverride, controlPlane.endpoint])
       .apply(([text]) => Buffer.from(text).toString("base64")),
   };
 }
 
-/** The disk that the volume arguments apply to: Bottlerocket's data volume, or else the image's first. */
-function sizedDevice(args: pulumi.Inputs, parent: pulumi.Resource): pulumi.Output<string | undefined> {
-  return pulumi.all([args.amiId, args.operatingSystem]).apply(async ([id, os]) => {
-    const query = {
-      owners: ["self", "amazon"],
-      includeDeprecated: true,
-      filters: [{ name: "image-id", values: [id] }],
-    };
-    const image = await awsInvoke<Image>("aws:ec2/getAmi:getAmi", query, parent);
-    const devices = image.blockDeviceMappings.map((mapping) => mapping.deviceName);
-    if (os !== "Bottlerocket") return devices[0];
-    return devices.find((device) => device !== image.rootDeviceName) ?? image.rootDeviceName;
-  });
-}
-
-function groupTags(cluster: string, given: Record<string, string> = {}) {
-  return [...Object.entries(given), [`kubernetes.io/cluster/${cluster}`, "owned"], ["Name", `${cluster}-worker`]].map(
-    ([key, value]) => ({ key, value, propagateAtLaunch: true }),
-  );
+function recommendedImage(args: pulumi.Inputs, controlPlane: pulumi.Output<EksCluster>, parent: pulumi.Resource) {
+  return pulumi
+    .all([controlPlane.version, args.operatingSystem, args.instanceType])
+    .apply(async ([version, os, type]) => {
+      // Graviton types have a g after their generation.
+      const architecture = /^[a-z]+\d+g/.test(type) ? "arm64" : "x86_64";
+      const name =
+        os === "Bottlerocket"
+          ? `/aws/service/bottlerocket/aws-k8s-${version}/${architecture}/latest/image_id`
+          : `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${architecture}/standard/recommended/image_id`;
+      return (await awsInvoke<{ value: string }>("aws:ssm/getParameter:getParameter", { name }, parent)).value;
+    });
 }

@@ -10,6 +10,7 @@ type Outputs<T> = { [K in keyof T]: pulumi.Output<T[K]> };
 interface EksClusterState {
   arn: string;
   name: string;
+  version: string;
   endpoint: string;
   certificateAuthority: { data: string };
   identities: { oidcs: { issuer: string }[] }[];
@@ -37,6 +38,7 @@ export function eksCluster(name: string, props: pulumi.Inputs, options: pulumi.C
   return awsResource<EksClusterState>("aws:eks/cluster:Cluster", name, props, options, [
     "arn",
     "name",
+    "version",
     "endpoint",
     "certificateAuthority",
     "identities",
