@@ -47,6 +47,7 @@ export interface Flags extends ConfigFlags {
   exitCode?: boolean;
   to?: string;
   from?: string;
+  force?: boolean;
   readOnly?: boolean;
   roles?: boolean;
 }

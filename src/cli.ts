@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Flags, Io, Result } from "./commands/types.ts";
+import { EXIT, Refusal } from "./errors.ts";
+import { isOn, withVariables } from "./ui/environment.ts";
+import { asFailure, errorDocument, renderFailure } from "./ui/error.ts";
+import type { TerminalHost } from "./ui/host.ts";
+import { flagsOf, parse } from "./ui/parse.ts";
+import { withSignals } from "./ui/signals.ts";
+import { chooseColour, wantsColour } from "./ui/style.ts";
+
+function needsTerminal(name: string, flags: Flags, io: Io): Refusal {
+  const hasFile = flags.file || ["yaml", "yml", "json"].some((type) => existsSync(join(io.cwd, `eks-install.${type}`)));
+  const hasRegion = flags.region || io.env.AWS_REGION || io.env.AWS_DEFAULT_REGION;
+  const missing = [
+    "--yes",
+    ...(hasFile || flags.name ? [] : ["--name NAME (or -f FILE)"]),
+    ...(hasFile || hasRegion ? [] : ["--region REGION (unless your AWS profile has one)"]),
+  ];
+  return new Refusal("needs-yes", `There is no terminal to ask on, and ${name} asks before it changes anything.`, {
+    hint: `Add ${missing.join(", ")}.${name === "up" ? " To see the plan first, run preview with the same flags." : ""}`,
+  });
+}
+
+/** Runs one command line and returns its exit code. Nothing else prints an error or writes to stdout. */
+export async function run(argv: string[], io: Io): Promise<number> {
+  chooseColour([io.stdout, io.stderr], io.env);
+  const writer = (stream: NodeJS.WriteStream) => (text: string) =>
+    stream.write(wantsColour(stream, io.env) ? text : stripVTControlCharacters(text));
+  const [out, err] = [writer(io.stdout), writer(io.stderr)];
+  // Known before parsing, so that a parse error is JSON too.
+  const json = argv.includes("--json") || isOn(io.env.EKS_INSTALL_JSON);
+  const print = (result: Result) => {
+    const text = json ? JSON.stringify(result.json ?? null, null, 2) : result.text.replace(/\n$/, "");
+    if (text) out(`${text}\n`);
+    return result.exitCode ?? EXIT.done;
+  };
+
+  let host: TerminalHost | undefined;
+  try {
+    const parsed = parse(argv);
+    if (!("row" in parsed)) return print(parsed);
+    const { flags, warnings } = withVariables(parsed.flags, flagsOf(parsed.row), io.env);
+    const { name, row, args } = parsed;
+    const controller = new AbortController();
+    const { signal } = controller;
+    // Loaded only now, so that help and usage errors do not pay for it.
+    const { createHost } = await import("./ui/host.ts");
+    host = createHost({ command: name, flags, io, signal }, err);
+    for (const message of warnings) host.notify({ type: "note", level: "warning", message });
+    const interactive = row.flags.includes("yes") && !flags.yes && Boolean(io.stdin.isTTY && io.stderr.isTTY);
+    if (row.changes && !flags.yes && !interactive) throw needsTerminal(name, flags, io);
+
+    const invocation = { flags, args, io, host, interactive, signal };
+    const result = await withSignals({ host, controller, graceful: row.changes }, async () => {
+      if (!row.load) throw new Error(`${name} is not built yet`);
+      return (await row.load())(invocation);
+    });
+    host.close();
+    return print(result);
+  } catch (error) {
+    const failure = asFailure(error);
+    const log = host?.close(failure);
+    err(`${renderFailure(failure, log)}\n`);
+    return print({ json: errorDocument(failure, log), text: "", exitCode: failure.exitCode });
+  }
+}

@@ -1,0 +1,47 @@
+import { DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
+import { isNotFound, unless } from "../aws/errors.ts";
+import { connect } from "../aws/session.ts";
+import { Refusal } from "../errors.ts";
+import { identify } from "../kube/identity.ts";
+import { mergeKubeconfig } from "../kube/kubeconfig.ts";
+import { renderKubeconfig } from "../ui/next.ts";
+import type { Command } from "./types.ts";
+
+export const kubeconfig: Command = async (invocation) => {
+  const { flags, io } = invocation;
+  if (flags.kubeconfig === false) {
+    throw new Refusal("usage", "With --no-kubeconfig this command has nothing to do.", { hint: "Leave it out." });
+  }
+  const { name, region, account } = await identify(invocation);
+  const { profile } = flags;
+  const aws = await connect({ region, profile });
+  if (account && account !== aws.account) {
+    throw new Refusal(
+      "wrong-account",
+      `The file is for account ${account}, and these credentials for ${aws.account}.`,
+      {
+        hint: "Choose other credentials with --profile.",
+      },
+    );
+  }
+
+  const reply = await unless(aws.client(EKSClient).send(new DescribeClusterCommand({ name })), isNotFound);
+  if (!reply?.cluster) {
+    throw new Refusal("no-cluster", `Account ${aws.account} has no cluster ${name} in ${region}.`, {
+      hint: `Check --name, --region and --profile. "eks-install list --region ${region}" shows ours.`,
+    });
+  }
+  const { arn, endpoint, status } = reply.cluster;
+  const certificateAuthority = reply.cluster.certificateAuthority?.data;
+  if (!arn || !endpoint || !certificateAuthority) {
+    throw new Refusal("no-endpoint", `Cluster ${name} is ${status} and has no endpoint.`, {
+      hint: "Try again once it is ACTIVE.",
+    });
+  }
+
+  const written = await mergeKubeconfig(
+    { name, region, arn, endpoint, certificateAuthority, profile },
+    { path: flags.kubeconfig, env: io.env },
+  );
+  return { json: { name, region, ...written }, text: renderKubeconfig(written, io.env) };
+};

@@ -1,0 +1,11 @@
+import { clientConfig } from "../aws/session.ts";
+import { identify } from "../kube/identity.ts";
+import { execCredential, makeToken } from "../kube/token.ts";
+import type { Command } from "./types.ts";
+
+export const token: Command = async (invocation) => {
+  const cluster = await identify(invocation);
+  const credentials = await clientConfig(cluster.region, invocation.flags.profile).credentials();
+  const json = execCredential(await makeToken(cluster, credentials), invocation.io.env);
+  return { json, text: JSON.stringify(json) };
+};

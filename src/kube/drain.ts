@@ -1,0 +1,131 @@
+import pLimit from "p-limit";
+import { Failure, Interrupted, type Problem } from "../errors.ts";
+import type { Host } from "../host.ts";
+import { hasStatus, isPassing, type Kube, KubeError, type Pod, pause } from "./client.ts";
+
+interface Options {
+  host: Host;
+  signal: AbortSignal;
+  stage: string;
+  /** For each node. The default is what EKS allows a managed node. */
+  timeoutSeconds?: number;
+  pollSeconds?: number;
+}
+
+const CORDONED = "The nodes stay cordoned, so they take no new pods (kubectl uncordon NODE undoes that).";
+/** A pod that outlives its grace period by this much has a dead kubelet or a finalizer, and is serving nobody. */
+const STUCK_MS = 60_000;
+
+function eachOf<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const limit = pLimit(10);
+  return Promise.all(items.map((item) => limit(work, item)));
+}
+
+const podName = ({ metadata }: Pod): string => `${metadata.namespace}/${metadata.name}`;
+const controllerOf = (pod: Pod) => pod.metadata.ownerReferences?.find((owner) => owner.controller);
+
+/** DaemonSet and mirror pods belong to the node and go with it. */
+function mustMove(pod: Pod): boolean {
+  const { annotations, deletionTimestamp } = pod.metadata;
+  if (controllerOf(pod)?.kind === "DaemonSet" || annotations?.["kubernetes.io/config.mirror"] !== undefined)
+    return false;
+  if (deletionTimestamp && Date.now() > Date.parse(deletionTimestamp) + STUCK_MS) return false;
+  return pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
+}
+
+/** Asks once for a pod's eviction. Returns what keeps it, if the answer was "not now". */
+async function evict(kube: Kube, pod: Pod): Promise<string | undefined> {
+  const { name, namespace, uid, deletionTimestamp } = pod.metadata;
+  if (deletionTimestamp) return undefined;
+  try {
+    await kube.send("POST", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, {
+      apiVersion: "policy/v1",
+      kind: "Eviction",
+      metadata: { name, namespace },
+      // A StatefulSet's next pod has the same name, and is already on another node.
+      deleteOptions: { preconditions: { uid } },
+    });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    if (hasStatus(error, 404, 409) || /is being terminated/.test(error.message)) return undefined;
+    // A pod under two budgets is answered 500 for ever.
+    if (isPassing(error) || (error.status === 500 && !/more than one/.test(error.message))) return error.message;
+    throw new Failure("drain-failed", `Cannot evict pod ${podName(pod)}. ${error.message}`, {
+      hint: `Mend that and run the same command again. ${CORDONED}`,
+      cause: error,
+    });
+  }
+}
+
+async function drainNode(kube: Kube, node: string, options: Options): Promise<void> {
+  const { host, signal, stage, timeoutSeconds = 900, pollSeconds = 2 } = options;
+  const deadline = Date.now() + timeoutSeconds * 1000;
+  const step = { type: "step", stage, id: node, title: `draining ${node}`, typicalSeconds: 60 } as const;
+  const onNode = async () =>
+    (await kube.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
+
+  host.notify({ ...step, status: "started" });
+  let pods = await onNode();
+  // Only these are waited for: a pod that tolerates the cordon may be put back on the node again and again.
+  const first = new Set(pods.map((pod) => pod.metadata.uid));
+  const unowned = pods.filter((pod) => !controllerOf(pod)).map(podName);
+  if (unowned.length > 0) {
+    const message = `No controller will start these pods again after they leave ${node}: ${unowned.join(", ")}`;
+    host.notify({ type: "note", level: "warning", message });
+  }
+
+  let warned = false;
+  while (pods.length > 0) {
+    const blocks = await eachOf(pods, (pod) => evict(kube, pod));
+    const problems: Problem[] = pods.map((pod, index) => ({
+      where: podName(pod),
+      message: blocks[index] ?? "It was evicted and is still shutting down.",
+    }));
+    if (Date.now() >= deadline) {
+      throw new Failure("drain-blocked", `Pods are still on node ${node} after ${timeoutSeconds} seconds.`, {
+        problems,
+        hint: `Add replicas or loosen the disruption budget, then run the same command again. ${CORDONED}`,
+      });
+    }
+    const held = problems.find(({ message }) => /disruption budget/.test(message));
+    if (held && !warned) {
+      warned = true;
+      const budget = /The disruption budget .*/.exec(held.message)?.[0] ?? held.message;
+      host.notify({ type: "note", level: "info", message: `Waiting to evict ${held.where}. ${budget}` });
+    }
+    await pause(pollSeconds * 1000, signal);
+    pods = (await onNode()).filter((pod) => first.has(pod.metadata.uid));
+  }
+  host.notify({ ...step, status: "done" });
+}
+
+/**
+ * Cordons every node that a selector matches, so that no pod moves twice, and then empties them one at a time, so that
+ * a workload without a disruption budget does not lose all its replicas at once.
+ */
+export async function drain(kube: Kube, selectors: string[], options: Options): Promise<void> {
+  const drained = new Set<string>();
+  const cordon = (name: string) =>
+    kube.send("PATCH", `/api/v1/nodes/${name}`, { spec: { unschedulable: true } }).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+  try {
+    // Listed anew after each node, since an autoscaler may answer the evictions by growing the old group.
+    while (true) {
+      if (options.signal.aborted) throw new Interrupted();
+      const matches = await Promise.all(selectors.map((selector) => kube.listNodes(selector)));
+      const nodes = matches.flat().filter((node) => !drained.has(node.metadata.name));
+      const next = nodes[0]?.metadata.name;
+      if (!next) return;
+      const open = nodes.filter((node) => !node.spec?.unschedulable).map((node) => node.metadata.name);
+      await eachOf(open, cordon);
+      drained.add(next);
+      await drainNode(kube, next, options);
+    }
+  } catch (error) {
+    const said = error instanceof Failure && error.hint.includes(CORDONED);
+    if (drained.size > 0 && !said) options.host.notify({ type: "note", level: "warning", message: CORDONED });
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Host } from "../host.ts";
+import { groupName } from "../spec/names.ts";
+import type { GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
+import { isReady, type Kube, KubeError, type KubeNode, pause, type Reach } from "./client.ts";
+
+export interface Readiness {
+  status: "ready" | "unreachable" | "denied" | "not-ready";
+  groups: { name: string; ready: number; wanted: number }[];
+}
+
+type Group = Pick<GroupSpec, "id" | "type">;
+type Cluster = Pick<Spec, "name" | "region">;
+
+const POLL_MS = 2000;
+/** A new access entry, and a new endpoint's name, take a moment to be known everywhere. */
+const SETTLE_MS = 20_000;
+
+const nodeLabel = (cluster: Cluster, group: Group): [key: string, value: string] =>
+  group.type === "self-managed"
+    ? ["eks-install/group-id", group.id]
+    : ["eks.amazonaws.com/nodegroup", groupName(cluster, group)];
+
+/** The label selector of a managed or self-managed group's nodes. */
+export const nodeSelector = (cluster: Cluster, group: Group): string => nodeLabel(cluster, group).join("=");
+
+/** Ready against wanted nodes. Fargate and Auto Mode start nodes only for pods, so they have no row. */
+export function countNodes(nodes: KubeNode[], spec: Spec, sizes: LiveSizes): Readiness["groups"] {
+  const ready = nodes.filter(isReady);
+  return spec.nodeGroups
+    .filter((group) => group.type !== "fargate")
+    .map((group) => {
+      const [key, value] = nodeLabel(spec, group);
+      return {
+        name: group.name,
+        ready: ready.filter((node) => node.metadata.labels?.[key] === value).length,
+        wanted: Math.min(Math.max(sizes[group.name] ?? group.desired, group.min), group.max),
+      };
+    });
+}
+
+/** Whether the config itself explains why we are kept out, so that waiting would change nothing. */
+const isExpected = (reach: Reach, { endpoint, access, creator }: Spec): boolean =>
+  reach === "denied"
+    ? !access.some(({ principal }) => principal === creator)
+    : !endpoint.public || endpoint.allowedCidrs !== undefined;
+
+export async function waitForNodes(
+  kube: Kube,
+  spec: Spec,
+  sizes: LiveSizes,
+  options: { host: Host; signal: AbortSignal; stage: string; timeoutSeconds?: number },
+): Promise<Readiness> {
+  const { host, signal, stage, timeoutSeconds = 600 } = options;
+  const started = Date.now();
+  const isPast = (ms: number) => Date.now() - started >= Math.min(ms, timeoutSeconds * 1000);
+  let groups = countNodes([], spec, sizes);
+
+  for (let reach = await kube.reachable(); reach !== "ok"; reach = await kube.reachable()) {
+    if (isExpected(reach, spec) || isPast(SETTLE_MS)) return { status: reach, groups };
+    await pause(POLL_MS, signal);
+  }
+
+  const waiting = new Set<string>();
+  for (; ; await pause(POLL_MS, signal)) {
+    let status: Readiness["status"] = "not-ready";
+    try {
+      groups = countNodes(await kube.listNodes(), spec, sizes);
+      if (groups.every(({ ready, wanted }) => ready >= wanted)) status = "ready";
+    } catch (error) {
+      if (!(error instanceof KubeError)) throw error;
+      status = error.reach === "denied" ? "denied" : "unreachable";
+    }
+    for (const { name, ready, wanted } of groups) {
+      const step = { type: "step", stage, id: name, title: `nodes of ${name}: ${ready} of ${wanted} Ready` } as const;
+      if (ready < wanted) {
+        waiting.add(name);
+        host.notify({ ...step, status: "started", typicalSeconds: 90 });
+      } else if (waiting.delete(name)) {
+        host.notify({ ...step, status: "done" });
+      }
+    }
+    if (status === "ready" || isPast(Number.POSITIVE_INFINITY)) return { status, groups };
+  }
+}

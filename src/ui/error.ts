@@ -1,0 +1,62 @@
+import { isDenied } from "../aws/errors.ts";
+import { EXIT, Failure, messageOf, type Problem } from "../errors.ts";
+import { style } from "./style.ts";
+
+const NETWORK_CODES = /^(ENOTFOUND|EAI_AGAIN|ECONN\w+|ETIMEDOUT|E(HOST|NET)UNREACH|EPIPE)$/;
+
+/** Gives a code and a way out to an error that no command expected. */
+export function asFailure(cause: unknown): Failure {
+  if (cause instanceof Failure) return cause;
+  const message = messageOf(cause);
+  const { name = "", code = "", $metadata } = Object(cause) as { name?: string; code?: string; $metadata?: object };
+  if ($metadata && isDenied(cause)) {
+    return new Failure("aws-denied", `AWS denied a call: ${message}`, {
+      hint: '"eks-install policy" prints the IAM policy that this config needs.',
+      cause,
+    });
+  }
+  if ($metadata && /Expired/.test(name)) {
+    return new Failure("credentials-expired", "The AWS credentials expired during the run.", {
+      hint: "Renew them and run the same command again.",
+      cause,
+    });
+  }
+  if ($metadata && (NETWORK_CODES.test(code) || name === "TimeoutError")) {
+    return new Failure("aws-unreachable", `Cannot reach AWS: ${message || code}`, {
+      hint: "Check the network connection and run the same command again.",
+      cause,
+    });
+  }
+  if ($metadata) {
+    return new Failure("aws-error", `AWS answered ${name}: ${message}`, {
+      hint: "Run the same command again: it goes on from where it stopped.",
+      cause,
+    });
+  }
+  return new Failure("unexpected", `Unexpected error: ${message}`, {
+    hint: "Running the same command again is safe. If this comes back, please report it with the log.",
+    cause,
+  });
+}
+
+/** Lines are left for the terminal to fold, since they hold commands to copy and phrases to search for. */
+export const renderProblems = (problems: Problem[]): string =>
+  problems
+    .map(({ where, message, hint }) => {
+      const lines = `${where && !message.startsWith(where) ? `${style.bold(where)}: ` : ""}${message}${hint ? `\n${style.cyan(hint)}` : ""}`;
+      return `  - ${lines.replaceAll("\n", "\n    ")}`;
+    })
+    .join("\n");
+
+export function renderFailure({ code, message, hint, problems, exitCode }: Failure, log?: string): string {
+  const head =
+    exitCode === EXIT.interrupted
+      ? style.yellow(message)
+      : `${style.red.bold("Error:")} ${message} ${style.dim(`[${code}]`)}`;
+  const lines = [head, renderProblems(problems), style.cyan(hint), log && style.dim(`Log: ${log}`)];
+  return lines.filter(Boolean).join("\n");
+}
+
+export const errorDocument = ({ code, message, hint, problems }: Failure, log?: string) => ({
+  error: { code, message, hint, ...(problems.length > 0 && { problems }), log },
+});

@@ -1,0 +1,80 @@
+import { inspect } from "node:util";
+import pkg from "../../package.json" with { type: "json" };
+import type { Flags, Io } from "../commands/types.ts";
+import { EXIT, type Failure } from "../errors.ts";
+import type { Host, HostEvent, Question } from "../host.ts";
+import { openLog } from "./log-file.ts";
+import { livePrinter } from "./progress-live.ts";
+import { plainPrinter } from "./progress-plain.ts";
+import { style } from "./style.ts";
+
+export interface TerminalHost extends Host {
+  /** Ends the display. Returns the log's path where it would help with the failure. */
+  close(failure?: Failure): string | undefined;
+}
+
+interface Options {
+  command: string;
+  flags: Flags;
+  io: Io;
+  /** Ends an open question. */
+  signal: AbortSignal;
+}
+
+function logLine(event: HostEvent): string {
+  switch (event.type) {
+    case "log":
+      return event.text.trimEnd().replace(/^/gm, () => `[${event.source}] `);
+    case "note":
+      return `${event.level}: ${event.message}`;
+    case "text":
+      return event.text;
+    default:
+      return `${event.type} ${event.status}: ${event.title}`;
+  }
+}
+
+export function createHost({ command, flags, io, signal }: Options, write: (text: string) => void): TerminalHost {
+  const log = openLog(
+    command,
+    `eks-install ${pkg.version} ${command} ${JSON.stringify(flags)} on Node ${process.version}`,
+  );
+  const isCi = Boolean(io.env.CI) && !["0", "false"].includes(io.env.CI ?? "");
+  const live = io.stderr.isTTY && io.env.TERM !== "dumb" && !isCi && !flags.verbose;
+  const printer = live ? livePrinter(io.stderr) : plainPrinter(write, flags.verbose ?? false);
+
+  function notify(event: HostEvent): void {
+    log.write(logLine(event));
+    if (event.type === "stage" || event.type === "step") printer.progress(event);
+    else if (event.type === "text") printer.print(`\n${event.text.trimEnd()}\n`);
+    else if (event.type === "note") {
+      printer.print(event.level === "warning" ? `${style.yellow("!")} ${event.message}` : event.message);
+    } else if (flags.verbose && event.text.trim()) printer.print(style.dim(logLine(event)));
+  }
+
+  async function ask(question: Question): Promise<boolean> {
+    if (flags.yes) return true;
+    if (!io.stdin.isTTY) return false;
+    const { prompt } = await import("./prompt.ts");
+    printer.stop();
+    try {
+      const { message } = question;
+      if (question.type === "confirm")
+        return await prompt({ io, signal }, { type: "confirm", message, default: false });
+      return (await prompt<string>({ io, signal }, { type: "input", message })).trim() === question.expected;
+    } finally {
+      printer.resume();
+    }
+  }
+
+  return {
+    notify,
+    ask,
+    close(failure) {
+      printer.stop();
+      if (failure?.exitCode !== EXIT.failed) return undefined;
+      log.write(inspect(failure, { depth: 3 }));
+      return log.path();
+    },
+  };
+}

@@ -1,0 +1,17 @@
+import { quote } from "shlex";
+import { kubeconfigPaths } from "../kube/kubeconfig-file.ts";
+import { style } from "./style.ts";
+
+/** Something to paste, on a line of its own and never folded. */
+export const toRun = (title: string, command: string): string =>
+  `${title}\n${style.cyan(command.replace(/^/gm, "  "))}`;
+
+/** Where the context went, and a kubectl command that will find it there. */
+export function renderKubeconfig(
+  { path, context }: { path: string; context: string },
+  env: NodeJS.ProcessEnv,
+  query = "get nodes",
+): string {
+  const option = kubeconfigPaths({ env }).includes(path) ? "" : ` --kubeconfig ${quote(path)}`;
+  return toRun(`The current context in ${path} is ${context}. Try:`, `kubectl${option} ${query}`);
+}

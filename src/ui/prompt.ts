@@ -1,0 +1,19 @@
+import inquirer, { type DistinctQuestion } from "inquirer";
+import type { Invocation } from "../commands/types.ts";
+import { Interrupted } from "../errors.ts";
+
+type Unnamed<Q> = Q extends unknown ? Omit<Q, "name"> : never;
+
+/** Asks one question on stderr, which keeps stdout for the result. */
+export async function prompt<T>(
+  { io, signal }: Pick<Invocation, "io" | "signal">,
+  question: Unnamed<DistinctQuestion>,
+): Promise<T> {
+  const ask = inquirer.createPromptModule({ input: io.stdin, output: io.stderr, signal });
+  try {
+    return (await ask([{ ...question, name: "answer" } as DistinctQuestion])).answer;
+  } catch (error) {
+    if (error instanceof Error && /^(Exit|Abort)PromptError$/.test(error.name)) throw new Interrupted();
+    throw error;
+  }
+}
