@@ -1,0 +1,127 @@
+import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
+import pLimit from "p-limit";
+import { Failure, Interrupted, messageOf, type Problem } from "../../errors.ts";
+import type { Host } from "../../host.ts";
+import { pause } from "../../kube/client.ts";
+import { logGroupName } from "../../spec/names.ts";
+import { isDenied, isNotFound, unless } from "../errors.ts";
+import type { Aws } from "../session.ts";
+import { instanceProfiles, instances, launchTemplates } from "./karpenter.ts";
+import { classicLoadBalancers, loadBalancers, targetGroups } from "./load-balancers.ts";
+import { guardDutyEndpoints, networkInterfaces, securityGroups } from "./network.ts";
+import type { Finder, Found, Leftover, Scope, Volume } from "./types.ts";
+import { listVolumes, volumes } from "./volumes.ts";
+
+export { findBlockers } from "./network.ts";
+export type { Leftover, Volume } from "./types.ts";
+
+/** A deleted load balancer or a terminated instance keeps its network interfaces for some minutes. */
+const TIMEOUT_SECONDS = 600;
+const IN_USE = /^(DependencyViolation|ResourceInUse|VolumeInUse|IncorrectState|InvalidNetworkInterface\.InUse)/;
+
+const titleOf = ({ kind, id }: Leftover): string => `${kind} ${id}`;
+
+/** What may not be read is noted and passed over. */
+const orNote = <T>(what: string, notes: Set<string>, read: Promise<T[]>): Promise<T[]> =>
+  read.catch((error) => {
+    if (!isDenied(error)) throw error;
+    notes.add(`These credentials may not list ${what}, so any that the cluster made will stay.`);
+    return [];
+  });
+
+/** Users come before what they use, in the result and in the reading: what an instance frees is then never missed. */
+async function findAll(aws: Aws, scope: Scope, withVolumes: boolean, notes: Set<string>): Promise<Found[]> {
+  const find = (what: string, finder: Finder, wanted = scope.vpcId !== undefined) =>
+    wanted ? orNote(what, notes, finder(aws, scope)) : [];
+  const users = await Promise.all([
+    find("load balancers", classicLoadBalancers),
+    find("load balancers", loadBalancers),
+    find("instances", instances),
+    find("VPC endpoints", guardDutyEndpoints),
+  ]);
+  const used = await Promise.all([
+    find("target groups", targetGroups),
+    find("network interfaces", networkInterfaces),
+    find("security groups", securityGroups),
+    find("launch templates", launchTemplates, true),
+    find("instance profiles", instanceProfiles, true),
+    find("volumes", volumes, withVolumes),
+  ]);
+  return [...users, ...used].flat();
+}
+
+/** What the cluster's controllers have made outside our stacks, for the user to see before a destroy. */
+export async function findLeftovers(
+  aws: Aws,
+  scope: Scope,
+): Promise<{ leftovers: Leftover[]; volumes: Volume[]; notes: string[] }> {
+  const notes = new Set<string>();
+  const [found, volumes] = await Promise.all([
+    findAll(aws, scope, false, notes),
+    orNote("volumes", notes, listVolumes(aws, scope.name)),
+  ]);
+  for (const it of found) if (it.obstacle) notes.add(`The ${titleOf(it)} cannot be removed while ${it.obstacle}.`);
+  const leftovers = found.filter((it) => !it.goesWithCluster).map(({ kind, id, detail }) => ({ kind, id, detail }));
+  return { leftovers, volumes, notes: [...notes] };
+}
+
+/** Undefined once AWS has taken the request. `final` means that waiting will not help. */
+async function attempt(found: Found): Promise<(Problem & { final: boolean }) | undefined> {
+  const where = titleOf(found);
+  if (found.obstacle) return { where, message: `It cannot be removed while ${found.obstacle}.`, final: true };
+  try {
+    await found.remove();
+  } catch (error) {
+    if (!isNotFound(error)) return { where, message: messageOf(error), final: !IN_USE.test((error as Error).name) };
+  }
+  return undefined;
+}
+
+/** For when the cluster is gone, so that its controllers cannot make anything again. Returns once all of it has gone. */
+export async function removeLeftovers(
+  aws: Aws,
+  scope: Scope & { deleteVolumes: boolean; logGroupIsOurs: boolean },
+  run: { host: Host; signal: AbortSignal; stage: string; timeoutSeconds?: number },
+): Promise<{ keptVolumes: Volume[] }> {
+  const { host, signal, stage, timeoutSeconds = TIMEOUT_SECONDS } = run;
+  const deadline = Date.now() + timeoutSeconds * 1000;
+  const limit = pLimit(8);
+  const notes = new Set<string>();
+  const step = (id: string, status: "started" | "done" | "failed") =>
+    host.notify({ type: "step", stage, id, title: `deleting ${id}`, status });
+  let open = new Set<string>();
+
+  for (let delay = 250; ; delay = Math.min(delay * 2, 10_000)) {
+    const found = await findAll(aws, scope, scope.deleteVolumes, notes);
+    if (signal.aborted) throw new Interrupted();
+    const titles = new Set(found.map(titleOf));
+    for (const title of open) if (!titles.has(title)) step(title, "done");
+    for (const title of titles) if (!open.has(title)) step(title, "started");
+    open = titles;
+    if (found.length === 0) break;
+
+    const outcomes = await Promise.all(found.map((it) => limit(() => (signal.aborted ? undefined : attempt(it)))));
+    // What can go still goes, since it costs money. What only waits may be waiting for the thing that is stuck.
+    const stuck = outcomes.every(Boolean) && outcomes.some((problem) => problem?.final);
+    if (stuck || Date.now() > deadline) {
+      for (const title of open) step(title, "failed");
+      throw new Failure("leftovers-remain", `Some of what the controllers of ${scope.name} made could not be removed.`, {
+        hint: "Lift what holds each of these, or delete it yourself, then run destroy again.",
+        problems: found.map((it, index) => ({
+          where: titleOf(it),
+          message: outcomes[index]?.message ?? "AWS is still deleting it.",
+        })),
+      });
+    }
+    await pause(delay, signal);
+  }
+
+  if (scope.logGroupIsOurs) {
+    // EKS makes the group again, untagged, if it has a last line to deliver.
+    const command = new DeleteLogGroupCommand({ logGroupName: logGroupName(scope.name) });
+    await unless(aws.client(CloudWatchLogsClient).send(command), isNotFound);
+  }
+  const keptVolumes = scope.deleteVolumes ? [] : await orNote("volumes", notes, listVolumes(aws, scope.name));
+  for (const message of notes) host.notify({ type: "note", level: "warning", message });
+  return { keptVolumes };
+}

@@ -1,0 +1,68 @@
+import {
+  DeleteLaunchTemplateCommand,
+  EC2Client,
+  paginateDescribeInstances,
+  paginateDescribeLaunchTemplates,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
+import { isNotFound, unless } from "../errors.ts";
+import { collect } from "../pages.ts";
+import { inVpc, paged } from "./network.ts";
+import { CLUSTER_NAME_TAG, isOwned, tagsOf } from "./ownership.ts";
+import type { Finder, Found } from "./types.ts";
+
+/** Auto Mode's instances are left out: only EKS may terminate them, and it does so with the cluster. */
+export const instances: Finder = async (aws, { name, vpcId }) =>
+  (await collect(paginateDescribeInstances(paged(aws), inVpc(vpcId)), (page) => page.Reservations))
+    .flatMap((reservation) => reservation.Instances ?? [])
+    .flatMap(({ InstanceId, InstanceType, State, Operator, Tags }) => {
+      const tags = tagsOf(Tags);
+      const pool = tags["karpenter.sh/nodepool"] ?? tags["karpenter.sh/provisioner-name"];
+      if (!pool || !isOwned(tags, name) || Operator?.Managed || State?.Name === "terminated") return [];
+      const terminate = new TerminateInstancesCommand({ InstanceIds: [`${InstanceId}`] });
+      return {
+        kind: "instance",
+        id: `${InstanceId}`,
+        detail: `${InstanceType}, Karpenter's node pool ${pool}`,
+        remove: async () => State?.Name === "shutting-down" || aws.client(EC2Client).send(terminate),
+      };
+    });
+
+export const launchTemplates: Finder = async (aws, { name }) => {
+  const Filters = [{ Name: `tag:${CLUSTER_NAME_TAG.karpenter}`, Values: [name] }];
+  const pages = paginateDescribeLaunchTemplates({ ...paged(aws), pageSize: 200 }, { Filters });
+  return (await collect(pages, (page) => page.LaunchTemplates))
+    .filter((it) => isOwned(tagsOf(it.Tags), name) && !it.Operator?.Managed)
+    .map(({ LaunchTemplateId, LaunchTemplateName }) => ({
+      kind: "launch template",
+      id: `${LaunchTemplateId}`,
+      detail: LaunchTemplateName,
+      remove: () => aws.client(EC2Client).send(new DeleteLaunchTemplateCommand({ LaunchTemplateId })),
+    }));
+};
+
+/** Karpenter wraps its nodes' role in instance profiles of its own. Those around a brought role stay with it. */
+export const instanceProfiles: Finder = async (aws, { name, spec }) => {
+  const role = spec?.iam.roles.find((it) => it.key === spec.karpenter?.role && !it.brought);
+  if (!role) return [];
+  const iam = await import("@aws-sdk/client-iam");
+  const client = aws.client(iam.IAMClient);
+  const pages = iam.paginateListInstanceProfilesForRole({ client }, { RoleName: role.name });
+  const profiles = collect(pages, (page) => page.InstanceProfiles);
+  const found: Found[] = [];
+  for (const { InstanceProfileName } of (await unless(profiles, isNotFound)) ?? []) {
+    // The list leaves tags out.
+    const { InstanceProfile } = await client.send(new iam.GetInstanceProfileCommand({ InstanceProfileName }));
+    if (!isOwned(tagsOf(InstanceProfile?.Tags), name)) continue;
+    found.push({
+      kind: "instance profile",
+      id: `${InstanceProfileName}`,
+      detail: "Karpenter",
+      async remove() {
+        await client.send(new iam.RemoveRoleFromInstanceProfileCommand({ InstanceProfileName, RoleName: role.name }));
+        await client.send(new iam.DeleteInstanceProfileCommand({ InstanceProfileName }));
+      },
+    });
+  }
+  return found;
+};

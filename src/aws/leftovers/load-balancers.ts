@@ -1,0 +1,98 @@
+import * as classic from "@aws-sdk/client-elastic-load-balancing";
+import * as v2 from "@aws-sdk/client-elastic-load-balancing-v2";
+import { isNotFound, unless } from "../errors.ts";
+import { collect } from "../pages.ts";
+import { isOwned, type Tags, tagsOf } from "./ownership.ts";
+import type { Finder, Found } from "./types.ts";
+
+/** DescribeTags takes no more at once. */
+const TAG_BATCH = 20;
+
+const WORKLOAD_TAGS = [
+  "kubernetes.io/service-name",
+  "service.k8s.aws/stack",
+  "ingress.k8s.aws/stack",
+  "service.eks.amazonaws.com/stack",
+  "ingress.eks.amazonaws.com/stack",
+];
+
+type Tagged = { id: string; tags: Tags };
+
+/** Of `ids`, those that the cluster owns, each with the Service or Ingress that it serves. */
+async function owned(
+  name: string,
+  ids: string[],
+  describe: (batch: string[]) => Promise<Tagged[]>,
+): Promise<{ id: string; detail?: string }[]> {
+  const read = (batch: string[]): Promise<Tagged[]> =>
+    describe(batch).catch(async (error) => {
+      if (!isNotFound(error)) throw error;
+      // One that has gone since it was listed fails its whole batch.
+      return batch.length === 1 ? [] : (await Promise.all(batch.map((id) => read([id])))).flat();
+    });
+  const tagged: Tagged[] = [];
+  for (let start = 0; start < ids.length; start += TAG_BATCH) {
+    tagged.push(...(await read(ids.slice(start, start + TAG_BATCH))));
+  }
+  return tagged
+    .filter(({ tags }) => isOwned(tags, name))
+    .map(({ id, tags }) => ({ id, detail: WORKLOAD_TAGS.map((key) => tags[key]).find(Boolean) }));
+}
+
+export const classicLoadBalancers: Finder = async (aws, { name, vpcId }) => {
+  const client = aws.client(classic.ElasticLoadBalancingClient);
+  const all = await collect(
+    classic.paginateDescribeLoadBalancers({ client }, {}),
+    (page) => page.LoadBalancerDescriptions,
+  );
+  const names = all.filter((it) => it.VPCId === vpcId).map((it) => `${it.LoadBalancerName}`);
+  const ours = await owned(name, names, async (LoadBalancerNames) => {
+    const { TagDescriptions = [] } = await client.send(new classic.DescribeTagsCommand({ LoadBalancerNames }));
+    return TagDescriptions.map((it) => ({ id: `${it.LoadBalancerName}`, tags: tagsOf(it.Tags) }));
+  });
+  return ours.map(({ id, detail }) => ({
+    kind: "load balancer",
+    id,
+    detail,
+    remove: () => client.send(new classic.DeleteLoadBalancerCommand({ LoadBalancerName: id })),
+  }));
+};
+
+const v2Tags = (client: v2.ElasticLoadBalancingV2Client) => async (ResourceArns: string[]) => {
+  const { TagDescriptions = [] } = await client.send(new v2.DescribeTagsCommand({ ResourceArns }));
+  return TagDescriptions.map((it) => ({ id: `${it.ResourceArn}`, tags: tagsOf(it.Tags) }));
+};
+
+/** The ARNs end in `NAME/ID`. */
+const nameIn = (arn: string): string => arn.split("/").at(-2) ?? arn;
+
+export const loadBalancers: Finder = async (aws, { name, vpcId }) => {
+  const client = aws.client(v2.ElasticLoadBalancingV2Client);
+  const all = await collect(v2.paginateDescribeLoadBalancers({ client }, {}), (page) => page.LoadBalancers);
+  const arns = all.filter((it) => it.VpcId === vpcId).map((it) => `${it.LoadBalancerArn}`);
+  const found: Found[] = [];
+  for (const { id: LoadBalancerArn, detail } of await owned(name, arns, v2Tags(client))) {
+    const read = client.send(new v2.DescribeLoadBalancerAttributesCommand({ LoadBalancerArn }));
+    const attributes = tagsOf((await unless(read, isNotFound))?.Attributes);
+    found.push({
+      kind: "load balancer",
+      id: nameIn(LoadBalancerArn),
+      detail,
+      obstacle: attributes["deletion_protection.enabled"] === "true" ? "its deletion protection is on" : undefined,
+      remove: () => client.send(new v2.DeleteLoadBalancerCommand({ LoadBalancerArn })),
+    });
+  }
+  return found;
+};
+
+export const targetGroups: Finder = async (aws, { name, vpcId }) => {
+  const client = aws.client(v2.ElasticLoadBalancingV2Client);
+  const all = await collect(v2.paginateDescribeTargetGroups({ client }, {}), (page) => page.TargetGroups);
+  const arns = all.filter((it) => it.VpcId === vpcId).map((it) => `${it.TargetGroupArn}`);
+  return (await owned(name, arns, v2Tags(client))).map(({ id, detail }) => ({
+    kind: "target group",
+    id: nameIn(id),
+    detail,
+    remove: () => client.send(new v2.DeleteTargetGroupCommand({ TargetGroupArn: id })),
+  }));
+};

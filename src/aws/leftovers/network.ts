@@ -1,0 +1,169 @@
+import {
+  DeleteNetworkInterfaceCommand,
+  DeleteSecurityGroupCommand,
+  DeleteVpcEndpointsCommand,
+  EC2Client,
+  type IpPermission,
+  paginateDescribeNatGateways,
+  paginateDescribeNetworkInterfaces,
+  paginateDescribeRouteTables,
+  paginateDescribeSubnets,
+  paginateDescribeSecurityGroups,
+  paginateDescribeVpcEndpoints,
+  RevokeSecurityGroupEgressCommand,
+  RevokeSecurityGroupIngressCommand,
+  type SecurityGroup,
+} from "@aws-sdk/client-ec2";
+import { TAG } from "../../spec/names.ts";
+import { isNotFound, unless } from "../errors.ts";
+import { collect } from "../pages.ts";
+import type { Aws } from "../session.ts";
+import { CLUSTER_NAME_TAG, GUARDDUTY_TAG, isOwned, lifecycleTag, tagsOf } from "./ownership.ts";
+import type { Finder, Scope } from "./types.ts";
+
+export const inVpc = (vpcId: string | undefined) => ({ Filters: [{ Name: "vpc-id", Values: [`${vpcId}`] }] });
+export const paged = (aws: Aws) => ({ client: aws.client(EC2Client), pageSize: 500 });
+
+const interfacesIn = (aws: Aws, vpcId?: string) =>
+  collect(
+    // An account can hide what Auto Mode manages from those who do not ask for it.
+    paginateDescribeNetworkInterfaces(paged(aws), { ...inVpc(vpcId), IncludeManagedResources: true }),
+    (page) => page.NetworkInterfaces,
+  );
+
+const groupsIn = (aws: Aws, vpcId?: string) =>
+  collect(paginateDescribeSecurityGroups(paged(aws), inVpc(vpcId)), (page) => page.SecurityGroups);
+
+const endpointsIn = async (aws: Aws, vpcId?: string) =>
+  (await collect(paginateDescribeVpcEndpoints(paged(aws), inVpc(vpcId)), (page) => page.VpcEndpoints)).filter(
+    // The API model capitalises the states, and EC2 does not.
+    (endpoint) => endpoint.State?.toLowerCase() !== "deleted",
+  );
+
+export const networkInterfaces: Finder = async (aws, { name, vpcId }) =>
+  (await interfacesIn(aws, vpcId))
+    .filter((it) => it.Status === "available" && !it.RequesterManaged && isOwned(tagsOf(it.TagSet), name))
+    .map(({ NetworkInterfaceId, Description }) => ({
+      kind: "network interface",
+      id: `${NetworkInterfaceId}`,
+      detail: Description || undefined,
+      remove: () => aws.client(EC2Client).send(new DeleteNetworkInterfaceCommand({ NetworkInterfaceId })),
+    }));
+
+/** GuardDuty's endpoint serves the whole VPC, so it goes only when the VPC does. */
+export const guardDutyEndpoints: Finder = async (aws, { vpcId, vpcIsOurs }) =>
+  (vpcIsOurs ? await endpointsIn(aws, vpcId) : [])
+    .filter((it) => tagsOf(it.Tags)[GUARDDUTY_TAG] === "true")
+    .map(({ VpcEndpointId, State }) => ({
+      kind: "VPC endpoint",
+      id: `${VpcEndpointId}`,
+      detail: "GuardDuty",
+      async remove() {
+        if (State?.toLowerCase() === "deleting") return;
+        const command = new DeleteVpcEndpointsCommand({ VpcEndpointIds: [`${VpcEndpointId}`] });
+        // This call reports its failures in a successful reply.
+        const failure = (await aws.client(EC2Client).send(command)).Unsuccessful?.[0]?.Error;
+        if (failure) throw Object.assign(new Error(failure.Message), { name: failure.Code });
+      },
+    }));
+
+const isForLoadBalancer = (group: SecurityGroup): boolean => group.GroupName?.startsWith("k8s-") ?? false;
+
+function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: Scope): boolean {
+  const tags = tagsOf(group.Tags);
+  const brought = [
+    ...(spec?.controlPlaneSecurityGroupIds ?? []),
+    ...(spec?.nodeGroups.flatMap((it) => (it.type === "fargate" ? [] : it.securityGroupIds)) ?? []),
+  ];
+  if (group.GroupName === "default" || brought.includes(`${group.GroupId}`)) return false;
+  if (vpcIsOurs) return isOwned(tags, name) || tags[GUARDDUTY_TAG] === "true";
+  // People tag their own node groups `owned` for the controllers to find, so in their VPC that tag alone is no proof.
+  const { eks, autoMode, loadBalancerController } = CLUSTER_NAME_TAG;
+  const madeByController =
+    isForLoadBalancer(group) ||
+    group.GroupName?.startsWith(`eks-cluster-sg-${name}-`) ||
+    [eks, autoMode, loadBalancerController].some((key) => key in tags);
+  return madeByController && isOwned(tags, name);
+}
+
+/** The parts of the rules that refer to one group, and nothing of the ranges and groups that share a rule with it. */
+const referringTo = (GroupId: string | undefined, rules: IpPermission[] = []): IpPermission[] =>
+  rules
+    .filter((rule) => rule.UserIdGroupPairs?.some((pair) => pair.GroupId === GroupId))
+    .map(({ IpProtocol, FromPort, ToPort }) => ({ IpProtocol, FromPort, ToPort, UserIdGroupPairs: [{ GroupId }] }));
+
+export const securityGroups: Finder = async (aws, scope) => {
+  const client = aws.client(EC2Client);
+  const all = await groupsIn(aws, scope.vpcId);
+  const leftovers = all.filter((group) => isLeftover(group, scope));
+  return leftovers.map((group) => {
+    const referrers = all
+      .filter((other) => other !== group)
+      .map((other) => ({
+        other,
+        ingress: referringTo(group.GroupId, other.IpPermissions),
+        egress: referringTo(group.GroupId, other.IpPermissionsEgress),
+      }))
+      .filter(({ ingress, egress }) => ingress.length + egress.length > 0);
+    // Controllers let a load balancer in through the nodes' group, which they know by its tag. Any other rule is the user's.
+    const foreign = referrers.filter(
+      ({ other, egress }) =>
+        !leftovers.includes(other) &&
+        !(isForLoadBalancer(group) && lifecycleTag(scope.name) in tagsOf(other.Tags) && egress.length === 0),
+    );
+    const holders = foreign.map(({ other }) => `${other.GroupId} (${other.GroupName})`).join(", ");
+    return {
+      kind: "security group",
+      id: `${group.GroupId}`,
+      detail: group.GroupName,
+      goesWithCluster: group.GroupName?.startsWith(`eks-cluster-sg-${scope.name}-`),
+      obstacle: holders ? `a rule in ${holders} refers to it` : undefined,
+      async remove() {
+        for (const { other, ingress, egress } of referrers) {
+          const { GroupId } = other;
+          const revoked = Promise.all([
+            ingress.length > 0 && client.send(new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: ingress })),
+            egress.length > 0 && client.send(new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: egress })),
+          ]);
+          await unless(revoked, isNotFound);
+        }
+        await client.send(new DeleteSecurityGroupCommand({ GroupId: group.GroupId }));
+      },
+    };
+  });
+};
+
+/** What stands in a VPC of ours that the network stack did not make. Nearly all such things hold a network interface. */
+export async function findBlockers(aws: Aws, vpcId: string): Promise<string[]> {
+  const [interfaces, groups, endpoints, gateways, subnets, tables] = await Promise.all([
+    interfacesIn(aws, vpcId),
+    groupsIn(aws, vpcId),
+    endpointsIn(aws, vpcId),
+    collect(paginateDescribeNatGateways(paged(aws), { Filter: inVpc(vpcId).Filters }), (page) => page.NatGateways),
+    collect(paginateDescribeSubnets(paged(aws), inVpc(vpcId)), (page) => page.Subnets),
+    collect(paginateDescribeRouteTables({ ...paged(aws), pageSize: 100 }, inVpc(vpcId)), (page) => page.RouteTables),
+  ]);
+  const foreign = (it: { Tags?: { Key?: string }[] }): boolean => !(TAG.cluster in tagsOf(it.Tags));
+  const accountedFor = new Set([
+    ...endpoints.flatMap((it) => it.NetworkInterfaceIds ?? []),
+    ...gateways.flatMap((it) => it.NatGatewayAddresses ?? []).map((address) => address.NetworkInterfaceId),
+  ]);
+  return [
+    ...interfaces
+      .filter((it) => !accountedFor.has(it.NetworkInterfaceId))
+      .map(({ NetworkInterfaceId, Attachment, Description, InterfaceType }) =>
+        Attachment?.InstanceId
+          ? `instance ${Attachment.InstanceId}`
+          : `network interface ${NetworkInterfaceId} (${Description || InterfaceType})`,
+      ),
+    ...groups
+      .filter((it) => foreign(it) && it.GroupName !== "default")
+      .map((it) => `security group ${it.GroupId} (${it.GroupName})`),
+    ...endpoints.filter(foreign).map((it) => `VPC endpoint ${it.VpcEndpointId} (${it.ServiceName})`),
+    ...gateways.filter((it) => foreign(it) && it.State !== "deleted").map((it) => `NAT gateway ${it.NatGatewayId}`),
+    ...subnets.filter(foreign).map((it) => `subnet ${it.SubnetId} (${it.CidrBlock})`),
+    ...tables
+      .filter((it) => foreign(it) && !it.Associations?.some((association) => association.Main))
+      .map((it) => `route table ${it.RouteTableId}`),
+  ].filter((blocker, index, list) => list.indexOf(blocker) === index);
+}

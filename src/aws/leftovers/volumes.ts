@@ -1,0 +1,53 @@
+import { DeleteVolumeCommand, EC2Client, type Volume as Ec2Volume, paginateDescribeVolumes } from "@aws-sdk/client-ec2";
+import { currencyOf, diskPrices } from "../../cost/index.ts";
+import { collect } from "../pages.ts";
+import type { Aws } from "../session.ts";
+import { paged } from "./network.ts";
+import { isOwned, tagsOf } from "./ownership.ts";
+import type { Finder, Volume } from "./types.ts";
+
+const CLAIM = "kubernetes.io/created-for/pvc/name";
+const NAMESPACE = "kubernetes.io/created-for/pvc/namespace";
+/** Nodes' own disks, and volumes that the user made and mounted, carry the cluster's tags too but none of these. */
+const PROVISIONED = [CLAIM, "kubernetes.io/created-for/pv/name", "CSIVolumeName"];
+
+/** A volume is in no VPC, but no two clusters of a region share a name. */
+async function claimedVolumes(aws: Aws, name: string): Promise<Ec2Volume[]> {
+  const pages = paginateDescribeVolumes(paged(aws), {
+    Filters: [{ Name: "tag-key", Values: PROVISIONED }],
+    IncludeManagedResources: true,
+  });
+  return (await collect(pages, (page) => page.Volumes)).filter(
+    (it) => isOwned(tagsOf(it.Tags), name) && it.State !== "deleting" && it.State !== "deleted",
+  );
+}
+
+function claimOf(volume: Ec2Volume): string | undefined {
+  const tags = tagsOf(volume.Tags);
+  return [tags[NAMESPACE], tags[CLAIM]].filter(Boolean).join("/") || undefined;
+}
+
+export async function listVolumes(aws: Aws, name: string): Promise<Volume[]> {
+  const found = await claimedVolumes(aws, name);
+  const prices = await diskPrices(
+    aws,
+    found.map((it) => ({ type: `${it.VolumeType}`, size: it.Size ?? 0, iops: it.Iops, throughput: it.Throughput })),
+  );
+  return found.map((it, index) => ({
+    id: `${it.VolumeId}`,
+    sizeGiB: it.Size ?? 0,
+    type: `${it.VolumeType}`,
+    zone: `${it.AvailabilityZone}`,
+    claim: claimOf(it),
+    monthlyCost: prices[index],
+    currency: currencyOf(aws),
+  }));
+}
+
+export const volumes: Finder = async (aws, { name }) =>
+  (await claimedVolumes(aws, name)).map((it) => ({
+    kind: "volume",
+    id: `${it.VolumeId}`,
+    detail: claimOf(it),
+    remove: () => aws.client(EC2Client).send(new DeleteVolumeCommand({ VolumeId: it.VolumeId })),
+  }));
