@@ -47,7 +47,9 @@ export async function upgradeInsights(
     const message = "These credentials may not read EKS's upgrade insights, so the upgrade goes ahead without them.";
     return { errors: [], warnings: [{ message, hint: "Allow eks:ListInsights and eks:DescribeInsight." }] };
   }
-  const onTheWay = all.filter(({ kubernetesVersion = toVersion }) => compareVersions(kubernetesVersion, toVersion) <= 0);
+  const onTheWay = all.filter(
+    ({ kubernetesVersion = toVersion }) => compareVersions(kubernetesVersion, toVersion) <= 0,
+  );
   const withStatus = (...statuses: string[]) =>
     Promise.all(
       onTheWay.filter((it) => statuses.includes(`${it.insightStatus?.status}`)).map((it) => explain(aws, name, it)),

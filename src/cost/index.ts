@@ -28,7 +28,11 @@ export interface CostReport {
 /** How long a list that somebody is waiting for may wait for its prices. */
 const LIST_WAIT_MS = 1500;
 
-const range = (at: (size: keyof Range) => number): Range => ({ min: at("min"), desired: at("desired"), max: at("max") });
+const range = (at: (size: keyof Range) => number): Range => ({
+  min: at("min"),
+  desired: at("desired"),
+  max: at("max"),
+});
 const cents = (amount: number): number => Math.round(amount * 100) / 100;
 const totalOf = (lines: CostLine[]): Range =>
   range((size) => cents(lines.reduce((sum, line) => sum + (line.monthly?.[size] ?? 0), 0)));

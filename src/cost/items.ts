@@ -57,8 +57,15 @@ export function itemsOf(spec: Spec, extended: boolean | undefined): Item[] {
     count > 0 ? [{ item, detail, count: exactly(count), choices: usage ? [usage] : [] }] : [];
   const version = `Kubernetes ${spec.version}`;
   return [
-    ...fixed("Control plane", 1, allMonth(CONTROL_PLANE), extended === false ? `${version}, standard support` : version),
-    ...(extended ? fixed("Extended support", 1, allMonth(EXTENDED_SUPPORT), `${version} is past standard support`) : []),
+    ...fixed(
+      "Control plane",
+      1,
+      allMonth(CONTROL_PLANE),
+      extended === false ? `${version}, standard support` : version,
+    ),
+    ...(extended
+      ? fixed("Extended support", 1, allMonth(EXTENDED_SUPPORT), `${version} is past standard support`)
+      : []),
     ...(extended === undefined ? fixed("Extended support", 1, undefined, `if ${version} is in it`) : []),
     ...spec.nodeGroups.flatMap((group) => (group.type === "fargate" ? [] : groupItems(group))),
     ...fixed("NAT gateways", gateways, allMonth(NAT_GATEWAY)),

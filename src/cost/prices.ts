@@ -103,7 +103,10 @@ export class PriceList {
 
   /** Unknown if any part is. */
   sum(usages: Usage[]): number | undefined {
-    const total = usages.reduce((sum, { product, quantity }) => sum + (this.price(product) ?? Number.NaN) * quantity, 0);
+    const total = usages.reduce(
+      (sum, { product, quantity }) => sum + (this.price(product) ?? Number.NaN) * quantity,
+      0,
+    );
     return Number.isNaN(total) ? undefined : total;
   }
 

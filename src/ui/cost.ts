@@ -20,5 +20,7 @@ export function renderCost({ currency, lines, total, complete, change, leftOut }
     ["Total", anyKnown && !complete ? "of the known prices" : "", ...cells(anyKnown ? total : null)],
     ...(changes ? [["Change", "", ...cells(change, true)]] : []),
   ];
-  return [style.bold("Monthly cost"), indent(table(rows)), style.dim(wrap(`Left out: ${leftOut.join("; ")}.`, 2))].join("\n");
+  return [style.bold("Monthly cost"), indent(table(rows)), style.dim(wrap(`Left out: ${leftOut.join("; ")}.`, 2))].join(
+    "\n",
+  );
 }

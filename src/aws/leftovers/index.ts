@@ -105,13 +105,17 @@ export async function removeLeftovers(
     const stuck = outcomes.every(Boolean) && outcomes.some((problem) => problem?.final);
     if (stuck || Date.now() > deadline) {
       for (const title of open) step(title, "failed");
-      throw new Failure("leftovers-remain", `Some of what the controllers of ${scope.name} made could not be removed.`, {
-        hint: "Lift what holds each of these, or delete it yourself, then run destroy again.",
-        problems: found.map((it, index) => ({
-          where: titleOf(it),
-          message: outcomes[index]?.message ?? "AWS is still deleting it.",
-        })),
-      });
+      throw new Failure(
+        "leftovers-remain",
+        `Some of what the controllers of ${scope.name} made could not be removed.`,
+        {
+          hint: "Lift what holds each of these, or delete it yourself, then run destroy again.",
+          problems: found.map((it, index) => ({
+            where: titleOf(it),
+            message: outcomes[index]?.message ?? "AWS is still deleting it.",
+          })),
+        },
+      );
     }
     await pause(delay, signal);
   }

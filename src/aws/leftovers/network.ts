@@ -7,8 +7,8 @@ import {
   paginateDescribeNatGateways,
   paginateDescribeNetworkInterfaces,
   paginateDescribeRouteTables,
-  paginateDescribeSubnets,
   paginateDescribeSecurityGroups,
+  paginateDescribeSubnets,
   paginateDescribeVpcEndpoints,
   RevokeSecurityGroupEgressCommand,
   RevokeSecurityGroupIngressCommand,
@@ -122,7 +122,8 @@ export const securityGroups: Finder = async (aws, scope) => {
         for (const { other, ingress, egress } of referrers) {
           const { GroupId } = other;
           const revoked = Promise.all([
-            ingress.length > 0 && client.send(new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: ingress })),
+            ingress.length > 0 &&
+              client.send(new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: ingress })),
             egress.length > 0 && client.send(new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: egress })),
           ]);
           await unless(revoked, isNotFound);

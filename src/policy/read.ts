@@ -1,0 +1,83 @@
+import { logGroupName, namePrefix } from "../spec/names.ts";
+import { actions, allow, arnIn, literal, type Place, type Statement } from "./statement.ts";
+
+export const eksResources = (place: Place): string[] =>
+  [
+    `cluster/${place.name}`,
+    ...["nodegroup", "fargateprofile", "addon", "access-entry", "podidentityassociation"].map(
+      (type) => `${type}/${place.name}/*`,
+    ),
+  ].map(arnIn(place, "eks"));
+
+/** Some of CloudWatch's actions take the ARN with `:*` and some without. */
+export const logGroupResources = (place: Place): string[] =>
+  ["", ":*"].map((end) => arnIn(place, "logs")(`log-group:${logGroupName(place.name)}${end}`));
+
+export const queueResource = (place: Place): string => arnIn(place, "sqs")(`${namePrefix(place)}*`);
+export const ruleResource = (place: Place): string => arnIn(place, "events")(`rule/${namePrefix(place)}*`);
+
+/** Undefined when the state is not in S3. */
+export function stateResources(place: Place): { bucket: string; name: string; all: string; own: string } | undefined {
+  const [, name, prefix = ""] = /^s3:\/\/([^/?]+)\/?(.*?)\/*$/.exec(place.state) ?? [];
+  if (!name) return undefined;
+  const bucket = `arn:${place.partition}:s3:::${name}`;
+  const all = [bucket, literal(prefix)].filter(Boolean).join("/");
+  return { bucket, name, all, own: `${all}/${place.region}/${place.name}/*` };
+}
+
+/** What the checks, `status` and the provider's refresh read: settings, and no data but the cluster's own state. */
+export function readStatements(place: Place): Statement[] {
+  const { partition, region } = place;
+  const state = stateResources(place);
+  return [
+    ...allow(
+      "ReadWhatAwsCannotScope",
+      [
+        ...actions(
+          "ec2",
+          `DescribeAddresses DescribeAddressesAttribute DescribeAvailabilityZones DescribeEgressOnlyInternetGateways
+          DescribeImages DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeInternetGateways
+          DescribeLaunchTemplates DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkAcls
+          DescribeNetworkInterfaces DescribePrefixLists DescribeRouteTables DescribeSecurityGroupRules
+          DescribeSecurityGroups DescribeSubnets DescribeTags DescribeVolumes DescribeVpcAttribute DescribeVpcEndpoints
+          DescribeVpcEndpointServices DescribeVpcs`,
+        ),
+        ...actions(
+          "eks",
+          "DescribeAddonConfiguration DescribeAddonVersions DescribeClusterVersions ListAccessPolicies",
+        ),
+        ...actions("autoscaling", "DescribeAutoScalingGroups DescribeScalingActivities"),
+        ...actions("servicequotas", "GetAWSDefaultServiceQuota GetServiceQuota"),
+        "iam:ListRoles",
+        "logs:DescribeLogGroups",
+        "pricing:GetProducts",
+      ],
+      ["*"],
+    ),
+    ...allow("ReadCluster", actions("eks", "Describe* List*"), eksResources(place)),
+    ...allow("ReadImageIds", actions("ssm", "GetParameter GetParameters"), [
+      `arn:${partition}:ssm:${region}::parameter/aws/service/*`,
+    ]),
+    ...allow(
+      "ReadRoles",
+      actions(
+        "iam",
+        `GetInstanceProfile GetOpenIDConnectProvider GetRole GetRolePolicy GetUser ListAttachedRolePolicies
+        ListRolePolicies`,
+      ),
+      // Brought roles, the caller's own and service-linked ones, which EKS reads as the caller, have any name.
+      ["role/*", "user/*", "instance-profile/*", "oidc-provider/*"].map(arnIn(place, "iam")),
+    ),
+    ...allow(
+      "ReadSettings",
+      [
+        "logs:ListTagsForResource",
+        ...actions("kms", "DescribeKey GetKeyPolicy GetKeyRotationStatus ListResourceTags"),
+        ...actions("sqs", "GetQueueAttributes GetQueueUrl ListQueueTags"),
+        ...actions("events", "DescribeRule ListTagsForResource ListTargetsByRule"),
+      ],
+      [...logGroupResources(place), arnIn(place, "kms")("key/*"), queueResource(place), ruleResource(place)],
+    ),
+    ...(state ? allow("ReadState", actions("s3", "GetObject ListBucket"), [state.bucket, state.own]) : []),
+  ];
+}
