@@ -1,0 +1,86 @@
+import { findBlockers, findLeftovers, removeLeftovers } from "../aws/leftovers/index.ts";
+import { type Live, readLive } from "../aws/live.ts";
+import { assertOurs } from "../checks/ownership.ts";
+import { Refusal } from "../errors.ts";
+import { stage } from "../host.ts";
+import { removeKubeconfig } from "../kube/kubeconfig.ts";
+import { TYPE } from "../programs/types.ts";
+import { awsResources, resourcesOfType } from "../stacks/checkpoint.ts";
+import { assertUnlocked } from "../stacks/lock.ts";
+import { type ClusterRecord, forget, listRecords, writeRecord } from "../stacks/record.ts";
+import type { Run } from "../stacks/run.ts";
+import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
+import { stateTag } from "../stacks/store/index.ts";
+import { tearDown } from "../stacks/teardown.ts";
+import { renderDestroy, renderVolumes } from "../ui/destroy.ts";
+import { assertStateHolds, runOn } from "./proposal.ts";
+import { declined, openTarget, type Target } from "./target.ts";
+import type { Command, Invocation, Result } from "./types.ts";
+
+export const destroy: Command = async (invocation) => {
+  const target = await openTarget(invocation);
+  const { name, aws, record } = target;
+  const [live] = await Promise.all([readLive(aws, name), assertUnlocked(target.store, name)]);
+  assertOurs(live, { name, state: stateTag(target.state), recorded: record !== undefined });
+  if (!record) return nothingThere(invocation, target);
+  if (live.cluster?.deletionProtection) {
+    throw new Refusal("deletion-protection", `${name} has deletion protection on.`, {
+      hint: `Set deletionProtection: false in its config (\`eks-install config --name ${name}\` prints it), run up, then destroy.`,
+    });
+  }
+  return runOn(invocation, target, (run) => remove(invocation, run, record, live));
+};
+
+async function remove(invocation: Invocation, run: Run, record: ClusterRecord, live: Live): Promise<Result> {
+  const { name, aws, host, signal, store } = run;
+  const { spec } = record;
+  const deleteVolumes = invocation.flags.deleteVolumes ?? false;
+  const snapshot = await takeSnapshot(run, record);
+  assertStateHolds(run, live, snapshot);
+
+  const vpcId =
+    spec.network.kind === "brought" ? spec.network.vpcId : resourcesOfType(snapshot.current.network, TYPE.vpc)[0]?.id;
+  const site = { name, vpcId, vpcIsOurs: spec.network.kind === "made" };
+  const { leftovers, volumes, notes } = await findLeftovers(aws, site);
+  const resources = Object.values(snapshot.current).flatMap(awsResources).length;
+  for (const message of notes) host.notify({ type: "note", level: "warning", message });
+  host.notify({ type: "text", text: renderDestroy({ spec, resources, leftovers, volumes, deleteVolumes }) });
+  if (!(await host.ask({ type: "typed", message: `Type ${name} to destroy it`, expected: name }))) throw declined();
+
+  let keptVolumes = volumes;
+  await whileLocked(run, "destroy", snapshot, async () => {
+    await writeRecord(store, { ...record, converged: false });
+    await tearDown(run, snapshot, {
+      async sweep() {
+        ({ keptVolumes } = await stage(host, { id: "leftovers", title: "Leftovers" }, () =>
+          removeLeftovers(aws, { ...site, deleteVolumes, logGroupIsOurs: true }, { host, signal, stage: "leftovers" }),
+        ));
+      },
+      blockers: async () => (vpcId ? findBlockers(aws, vpcId) : []),
+    });
+    await leaveKubeconfig(invocation, run);
+    await forget(store);
+  });
+  return {
+    json: { name, region: aws.region, destroyed: true, resources, leftovers, keptVolumes },
+    text: [`${name} is gone.`, ...(keptVolumes.length > 0 ? [renderVolumes(keptVolumes)] : [])].join("\n\n"),
+  };
+}
+
+async function leaveKubeconfig({ flags, io }: Invocation, { name, aws }: Pick<Target, "name" | "aws">): Promise<void> {
+  if (flags.kubeconfig === false) return;
+  const arn = `arn:${aws.partition}:eks:${aws.region}:${aws.account}:cluster/${name}`;
+  await removeKubeconfig({ name, region: aws.region, arn }, { path: flags.kubeconfig, env: io.env });
+}
+
+async function nothingThere(invocation: Invocation, target: Target): Promise<Result> {
+  const { name, aws, state } = target;
+  // Another machine may have destroyed it.
+  await leaveKubeconfig(invocation, target);
+  const clusters = (await listRecords(state, aws.region)).map(({ spec }) => spec.name);
+  const others = clusters.length > 0 ? `Clusters there: ${clusters.join(", ")}.` : "It holds no clusters there.";
+  return {
+    json: { name, region: aws.region, destroyed: false, clusters },
+    text: `Nothing to destroy: the state at ${state.url} has no ${name} in ${aws.region}. ${others}`,
+  };
+}

@@ -1,0 +1,34 @@
+import { connect } from "../aws/session.ts";
+import { readSource } from "../config/source.ts";
+import { listRecords } from "../stacks/record.ts";
+import { openState } from "../stacks/store/index.ts";
+import { table } from "../ui/table.ts";
+import type { Command } from "./types.ts";
+
+export const list: Command = async ({ flags, io }) => {
+  const source = await readSource(flags, io);
+  const aws = await connect({ region: source.region, profile: flags.profile });
+  const state = await openState(aws, source.state, io.cwd);
+  const records = await Promise.all((await state.folders()).sort().map((region) => listRecords(state, region)));
+  const clusters = records.flat().map(({ spec, converged }) => ({
+    name: spec.name,
+    region: spec.region,
+    version: spec.version,
+    compute: [...new Set([...(spec.autoMode ? ["auto"] : []), ...spec.nodeGroups.map(({ type }) => type)])],
+    converged,
+  }));
+  const rows = clusters.map((c) => [
+    c.name,
+    c.region,
+    c.version,
+    c.compute.join(", "),
+    c.converged ? "finished" : "unfinished",
+  ]);
+  return {
+    json: { state: state.url, clusters },
+    text:
+      rows.length > 0
+        ? table([["NAME", "REGION", "VERSION", "COMPUTE", "LAST RUN"], ...rows])
+        : `No clusters in ${state.url}.`,
+  };
+};

@@ -1,0 +1,48 @@
+import { EXIT } from "../errors.ts";
+import { removalsOf } from "../stacks/gate.ts";
+import { describeHolder, readLock } from "../stacks/lock.ts";
+import { publishToGithub } from "../ui/github.ts";
+import { planMarkdown, renderPlan } from "../ui/plan.ts";
+import { costOf, propose, runOn } from "./proposal.ts";
+import { configOf, openTarget, specOf } from "./target.ts";
+import type { Command } from "./types.ts";
+
+export const preview: Command = async (invocation) => {
+  const target = await openTarget(invocation);
+  const config = configOf(invocation, target);
+
+  return runOn(invocation, target, async (run) => {
+    const spec = specOf(target, config, target.record?.spec);
+    const prices = costOf(target, spec);
+    const [proposal, holder] = await Promise.all([
+      propose(invocation, run, target, { config, spec, planNew: true }),
+      readLock(target.store),
+    ]);
+    const { isNew, changes, drift } = proposal;
+    const removals = removalsOf(proposal.plan);
+    const warnings = [
+      ...(holder ? [`The cluster is locked by ${describeHolder(holder)}, so this plan may not last.`] : []),
+      ...(removals.length > 0 ? [`With --yes, up needs --allow-removals for: ${removals.join(", ")}.`] : []),
+    ];
+    const notes = [...proposal.notes, ...warnings.map((message) => ({ level: "warning" as const, message }))];
+    const shown = { ...proposal, notes, cost: await prices() };
+
+    const changed = changes.length > 0;
+    await publishToGithub(invocation.io.env, { summary: planMarkdown(shown), outputs: { changed: String(changed) } });
+    return {
+      json: {
+        name: target.name,
+        region: target.aws.region,
+        isNew,
+        changed,
+        changes,
+        removals,
+        drift,
+        cost: shown.cost,
+        notes,
+      },
+      text: renderPlan(shown, { everything: true }),
+      exitCode: changed && invocation.flags.exitCode ? EXIT.pending : EXIT.done,
+    };
+  });
+};

@@ -1,0 +1,108 @@
+import { type Live, readLive } from "../aws/live.ts";
+import { runChecks } from "../checks/index.ts";
+import type { Config } from "../config/schema.ts";
+import { requestedSizes } from "../config/sizes.ts";
+import { type CostReport, startCost } from "../cost/index.ts";
+import { Refusal } from "../errors.ts";
+import { type Change, type Drift, stage } from "../host.ts";
+import { STACKS } from "../programs/inputs.ts";
+import type { LiveSizes, Spec } from "../spec/types.ts";
+import { changesOf } from "../stacks/changes.ts";
+import { awsResources, controlPlaneOf } from "../stacks/checkpoint.ts";
+import { assertSafe } from "../stacks/gate.ts";
+import { blankPlan, makePlan, type Plan } from "../stacks/plan.ts";
+import { type Run, withRun } from "../stacks/run.ts";
+import { type Snapshot, takeSnapshot } from "../stacks/snapshot.ts";
+import type { Target } from "./target.ts";
+import type { Invocation } from "./types.ts";
+
+/** A checked and planned change, ready to be shown. Making one writes nothing. */
+export interface Proposal {
+  config: Config;
+  spec: Spec;
+  plan: Plan;
+  live: Live;
+  resizing: string[];
+  /** There is no control plane yet. */
+  isNew: boolean;
+  changes: Change[];
+  drift: Drift[];
+  notes: { level: "info" | "warning"; message: string }[];
+}
+
+export const runOn = <T>(
+  { flags, io, host, signal }: Invocation,
+  target: Target,
+  work: (run: Run) => Promise<T>,
+): Promise<T> =>
+  withRun(
+    { name: target.name, aws: target.aws, store: target.store, host, signal },
+    { env: io.env, profile: flags.profile },
+    work,
+  );
+
+/** Each group keeps its live size within its bounds, unless the user has asked for another. */
+function sizesOf(spec: Spec, live: Live, resizing: string[]): LiveSizes {
+  const groups = spec.nodeGroups.filter((group) => group.type !== "fargate");
+  return Object.fromEntries(
+    groups.map(({ name, min, max, desired }) => {
+      const size = resizing.includes(name) ? desired : (live.sizes[name] ?? desired);
+      return [name, Math.min(max, Math.max(min, size))];
+    }),
+  );
+}
+
+/** Without this, the plan would be to make a cluster that exists. */
+export function assertStateHolds(run: Run, live: Live, snapshot: Snapshot): void {
+  if (!live.cluster || controlPlaneOf(snapshot.current)) return;
+  throw new Refusal("state-damaged", `${run.name} exists, but the state at ${run.store.url} does not hold it.`, {
+    hint: "Restore the previous versions of the files under .pulumi/stacks: the default bucket keeps them for 90 days.",
+  });
+}
+
+export async function propose(
+  { flags }: Invocation,
+  run: Run,
+  { record, source }: Target,
+  wish: { config: Config; spec: Promise<Spec>; upgrading?: boolean; planNew?: boolean },
+): Promise<Proposal> {
+  const { aws, name, host, signal } = run;
+  const { config, upgrading } = wish;
+  // The refresh is the slowest read, so it runs beside the checks. Their refusal comes first.
+  const refreshing = takeSnapshot(run, record);
+  refreshing.catch(() => {});
+  const { spec, live, notes } = await stage(host, { id: "checks", title: "Checking" }, async () => {
+    const [spec, live] = await Promise.all([wish.spec, readLive(aws, name)]);
+    const started =
+      live.cluster || Object.values((await refreshing).current).some((stack) => awsResources(stack).length > 0);
+    const previous = started ? record?.spec : undefined;
+    const skip = flags.skipCheck ?? [];
+    return { spec, live, ...(await runChecks({ aws, config, spec, previous, live, skip, upgrading, signal })) };
+  });
+  const snapshot = await refreshing;
+  assertStateHolds(run, live, snapshot);
+
+  const resizing = [...new Set([...(record?.resizing ?? []), ...Object.keys(requestedSizes(config, record?.config))])];
+  const goal = { spec, sizes: sizesOf(spec, live, resizing), snapshot };
+  const plan = record || wish.planNew ? await makePlan(run, goal) : blankPlan(goal);
+  assertSafe(plan);
+  return {
+    config,
+    spec,
+    plan,
+    live,
+    resizing,
+    isNew: !controlPlaneOf(snapshot.current),
+    changes: changesOf(plan),
+    drift: STACKS.flatMap((stack) => snapshot.drift[stack]),
+    notes: [...source.notes.map((message) => ({ level: "info" as const, message })), ...notes],
+  };
+}
+
+/** Fetches prices while the plan is made, and returns a way to read those that have come. */
+export function costOf({ aws, record }: Target, spec: Promise<Spec>): (waitMs?: number) => Promise<CostReport> {
+  const started = spec.then((next) => startCost(aws, next, record?.spec));
+  // A Spec that cannot be made is reported by `propose`.
+  started.catch(() => {});
+  return async (waitMs) => (await started).report(waitMs);
+}

@@ -1,0 +1,75 @@
+import { type Aws, connect, defaultRegion } from "../aws/session.ts";
+import type { Config } from "../config/schema.ts";
+import { buildConfig, readSource, type Source } from "../config/source.ts";
+import { Refusal } from "../errors.ts";
+import type { Spec } from "../spec/types.ts";
+import { type ClusterRecord, readRecord } from "../stacks/record.ts";
+import { clusterStore, openState, stateTag } from "../stacks/store/index.ts";
+import type { Store } from "../stacks/store/types.ts";
+import type { Invocation } from "./types.ts";
+
+/** The cluster that a command is about. */
+export interface Target {
+  name: string;
+  aws: Aws;
+  source: Source;
+  /** The state of all clusters, and this one's part of it. */
+  state: Store;
+  store: Store;
+  record?: ClusterRecord;
+}
+
+function assertAccount(aws: Aws, expected: string | undefined, says: string): void {
+  if (expected === undefined || expected === aws.account) return;
+  throw new Refusal("wrong-account", `${says} account ${expected}, but the credentials are for ${aws.account}.`, {
+    hint: "Choose that account's credentials with --profile or AWS_PROFILE.",
+  });
+}
+
+async function identify(invocation: Invocation, source: Source): Promise<{ name: string; region?: string }> {
+  const { name, region } = source;
+  const known = region ?? (await defaultRegion(invocation.flags.profile));
+  if (name && (known || !invocation.interactive)) return { name, region: known };
+  if (!invocation.interactive) {
+    throw new Refusal("no-name", "No cluster is named.", { hint: "Pass --name NAME, or -f FILE with a name in it." });
+  }
+  const { askIdentity } = await import("../ui/wizard.ts");
+  return askIdentity(invocation, { name, region, defaultRegion: known });
+}
+
+export async function openTarget(invocation: Invocation): Promise<Target> {
+  const { flags, io } = invocation;
+  const source = await readSource(flags, io);
+  const { name, region } = await identify(invocation, source);
+  const aws = await connect({ region, profile: flags.profile });
+  assertAccount(aws, source.account, "The config is for");
+  const state = await openState(aws, source.state, io.cwd);
+  const store = clusterStore(state, aws.region, name);
+  const record = await readRecord(store);
+  assertAccount(aws, record?.spec.account, `${name} is in`);
+  return { name, aws, source: { ...source, name, region: aws.region }, state, store, record };
+}
+
+export function requireRecord({ name, aws, state, record }: Target): ClusterRecord {
+  if (record) return record;
+  throw new Refusal("no-such-cluster", `There is no cluster ${name} in ${aws.region} in the state at ${state.url}.`, {
+    hint: "`eks-install list` shows those that are. Check --region, --profile and --state.",
+  });
+}
+
+export const configOf = ({ flags }: Invocation, { source, record }: Target): Config =>
+  buildConfig(source, flags, record?.config);
+
+/** `previous` holds the choices to keep. With `moveTo`, the version moves, and images and add-ons with it. */
+export async function specOf(target: Target, config: Config, previous?: Spec, moveTo?: string): Promise<Spec> {
+  const { resolveSpec } = await import("../spec/resolve.ts");
+  return resolveSpec(config, { aws: target.aws, state: stateTag(target.state), previous, moveTo });
+}
+
+export async function resolveTarget(invocation: Invocation, target: Target): Promise<{ config: Config; spec: Spec }> {
+  const config = configOf(invocation, target);
+  return { config, spec: await specOf(target, config, target.record?.spec) };
+}
+
+export const declined = (): Refusal =>
+  new Refusal("declined", "Nothing was changed.", { hint: "Run it again when you are ready." });

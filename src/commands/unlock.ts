@@ -1,0 +1,32 @@
+import { Refusal } from "../errors.ts";
+import { describeHolder, LOCK_KEY, livePids, readLock } from "../stacks/lock.ts";
+import { declined, openTarget } from "./target.ts";
+import type { Command } from "./types.ts";
+
+export const unlock: Command = async (invocation) => {
+  const { name, store } = await openTarget(invocation);
+  const engine = store.within(".pulumi/locks");
+  const [holder, engineLocks] = await Promise.all([readLock(store), engine.keys()]);
+  if (!holder && engineLocks.length === 0) return { json: { name, unlocked: false }, text: `${name} is not locked.` };
+
+  const who = describeHolder(holder ?? {});
+  const alive = livePids(holder ?? {});
+  if (alive.length > 0) {
+    throw new Refusal("still-running", `${name} is locked by ${who}, which is still running.`, {
+      hint: `Wait for it to stop, or end it: kill ${alive.join(" ")}`,
+    });
+  }
+  const message = `${name} is locked by ${who}. Two runs at once can damage its state. Is that run dead?`;
+  if (!(await invocation.host.ask({ type: "confirm", message }))) throw declined();
+  if ((await readLock(store))?.id !== holder?.id) {
+    throw new Refusal("state-changed", `Another run has taken the lock on ${name} meanwhile.`, {
+      hint: "Wait for it.",
+    });
+  }
+  await engine.remove(engineLocks);
+  await store.remove([LOCK_KEY]);
+  return {
+    json: { name, unlocked: true, holder },
+    text: `Removed the lock of ${who}.\nRun that command again: it takes over what was half made.`,
+  };
+};

@@ -1,0 +1,51 @@
+import * as aws from "@pulumi/aws";
+import { digest, TAG } from "../../spec/names.ts";
+import { roleOf, type Site } from "./site.ts";
+
+type EntryArgs = Omit<aws.eks.AccessEntryArgs, "clusterName" | "tags"> & { principalArn: string };
+
+/** A change of `revision` remakes the entry. A principal has one entry at most, so the old one goes first. */
+function createEntry(site: Site, args: EntryArgs, revision: string): aws.eks.AccessEntry {
+  return new aws.eks.AccessEntry(
+    `access-${digest(args.principalArn, 12)}`,
+    { ...args, clusterName: site.cluster.eksCluster.name, tags: site.tags({ [TAG.revision]: revision }) },
+    { provider: site.provider, deleteBeforeReplace: true, replaceOnChanges: [`tags["${TAG.revision}"]`] },
+  );
+}
+
+export function grantAccess(site: Site): void {
+  for (const { principal, username, groups, policies } of site.spec.access) {
+    // The provider keeps a user name or groups that are no longer given, so taking them away needs a new entry.
+    const revision = `${username ? "named" : "unnamed"} ${groups.length > 0 ? "grouped" : "ungrouped"}`;
+    const entry = createEntry(
+      site,
+      { principalArn: principal, type: "STANDARD", userName: username, kubernetesGroups: groups },
+      revision,
+    );
+    for (const { arn, namespaces } of policies) {
+      new aws.eks.AccessPolicyAssociation(
+        `access-${digest(principal, 12)}/${arn.slice(arn.lastIndexOf("/") + 1)}`,
+        {
+          clusterName: entry.clusterName,
+          principalArn: entry.principalArn,
+          policyArn: arn,
+          accessScope: namespaces ? { type: "namespace", namespaces } : { type: "cluster" },
+        },
+        // Old and new are the same association to EKS: deleting second would take the new one away.
+        { provider: site.provider, deleteBeforeReplace: true },
+      );
+    }
+  }
+}
+
+/** Declares each node role's entry, and returns a way to find it by the role's key. */
+export function admitNodeRoles(site: Site): (role: string) => aws.eks.AccessEntry[] {
+  const entries = new Map<string, aws.eks.AccessEntry[]>();
+  for (const { key, accessEntry } of site.spec.iam.roles) {
+    if (!accessEntry) continue;
+    // An entry stops working when its role is deleted and made again under the same name.
+    const { arn, id = "brought" } = roleOf(site.iam, key);
+    entries.set(key, [createEntry(site, { principalArn: arn, type: accessEntry }, id)]);
+  }
+  return (role) => entries.get(role) ?? [];
+}

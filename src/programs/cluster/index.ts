@@ -1,0 +1,55 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { GroupSpec } from "../../spec/types.ts";
+import type { ClusterInput, Exchange } from "../inputs.ts";
+import type { ClusterOutputs } from "../outputs.ts";
+import { openScope, type Pending } from "../scope.ts";
+import { admitNodeRoles, grantAccess } from "./access.ts";
+import { createAddon, createPodIdentities } from "./addons.ts";
+import { createControlPlane } from "./control-plane.ts";
+import { createFargateProfile } from "./fargate.ts";
+import { createKarpenterQueue } from "./karpenter.ts";
+import { createManagedGroup } from "./managed.ts";
+import { createSelfManagedGroup } from "./self-managed.ts";
+import type { Site } from "./site.ts";
+
+/** No node turns Ready without these, and vpc-cni's settings decide how many pods EKS lets a new group run. */
+const NEEDED_TO_JOIN = ["vpc-cni", "kube-proxy"];
+
+/** The control plane and all that hangs on it. */
+export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending<ClusterOutputs> {
+  const { spec } = input;
+  const scope = openScope("cluster", spec);
+  const cluster = createControlPlane(scope, input);
+  const site: Site = { ...scope, ...input, cluster, exchange };
+  const issuer = cluster.eksCluster.identities.apply((identities) => identities[0]?.oidcs[0]?.issuer ?? "");
+  issuer.apply((url) => exchange.give("issuer", url));
+
+  grantAccess(site);
+  const entries = admitNodeRoles(site);
+  const early = new Map(spec.addons.filter((a) => a.beforeCompute).map((a) => [a.name, createAddon(site, a, [])]));
+  const networking = NEEDED_TO_JOIN.flatMap((name) => early.get(name) ?? []);
+  const groups = spec.nodeGroups.map((group) => createGroup(site, group, [...networking, ...entries(group.role)]));
+  for (const addon of spec.addons.filter((a) => !a.beforeCompute))
+    createAddon(site, addon, [...early.values(), ...groups]);
+  createPodIdentities(site);
+  if (spec.karpenter) createKarpenterQueue(site, spec.karpenter.queueName);
+
+  return {
+    arn: cluster.eksCluster.arn,
+    endpoint: cluster.eksCluster.endpoint,
+    certificateAuthority: cluster.eksCluster.certificateAuthority.data,
+    issuer,
+    securityGroupId: cluster.clusterSecurityGroupId,
+  };
+}
+
+function createGroup(site: Site, group: GroupSpec, dependsOn: pulumi.Resource[]): pulumi.Resource {
+  switch (group.type) {
+    case "managed":
+      return createManagedGroup(site, group, dependsOn);
+    case "self-managed":
+      return createSelfManagedGroup(site, group, dependsOn);
+    case "fargate":
+      return createFargateProfile(site, group, dependsOn);
+  }
+}

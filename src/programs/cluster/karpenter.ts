@@ -1,0 +1,50 @@
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { physicalName } from "../../spec/names.ts";
+import type { Site } from "./site.ts";
+
+/** The events on which Karpenter drains a node before it is lost. */
+const WARNINGS = {
+  health: ["aws.health", "AWS Health Event"],
+  spot: ["aws.ec2", "EC2 Spot Instance Interruption Warning"],
+  rebalance: ["aws.ec2", "EC2 Instance Rebalance Recommendation"],
+  state: ["aws.ec2", "EC2 Instance State-change Notification"],
+  reservation: ["aws.ec2", "EC2 Capacity Reservation Instance Interruption Warning"],
+};
+
+export function createKarpenterQueue({ spec, cluster, tags, provider }: Site, name: string): void {
+  new aws.ec2.Tag(
+    "karpenter-discovery",
+    { resourceId: cluster.clusterSecurityGroupId, key: "karpenter.sh/discovery", value: spec.name },
+    { provider },
+  );
+  const queue = new aws.sqs.Queue(
+    "karpenter",
+    { name, messageRetentionSeconds: 300, sqsManagedSseEnabled: true, tags: tags() },
+    { provider },
+  );
+  const rules = Object.entries(WARNINGS).map(([kind, [source, detailType]]) => {
+    const key = `karpenter-${kind}`;
+    const eventPattern = JSON.stringify({ source: [source], "detail-type": [detailType] });
+    const rule = new aws.cloudwatch.EventRule(
+      key,
+      { name: physicalName(spec, key), eventPattern, tags: tags() },
+      { provider },
+    );
+    new aws.cloudwatch.EventTarget(key, { rule: rule.name, targetId: "karpenter", arn: queue.arn }, { provider });
+    return rule.arn;
+  });
+  const policy = {
+    Version: "2012-10-17",
+    Statement: [
+      {
+        Effect: "Allow",
+        Principal: { Service: "events.amazonaws.com" },
+        Action: "sqs:SendMessage",
+        Resource: queue.arn,
+        Condition: { ArnEquals: { "aws:SourceArn": rules } },
+      },
+    ],
+  };
+  new aws.sqs.QueuePolicy("karpenter", { queueUrl: queue.url, policy: pulumi.jsonStringify(policy) }, { provider });
+}

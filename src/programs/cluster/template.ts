@@ -1,0 +1,63 @@
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { physicalName, TAG } from "../../spec/names.ts";
+import type { InstanceGroupSpec } from "../../spec/types.ts";
+import { userData } from "../user-data/index.ts";
+import type { Site } from "./site.ts";
+
+export const groupTags = (site: Site, group: InstanceGroupSpec): Record<string, string> =>
+  site.tags({ ...group.tags, [TAG.group]: group.name });
+
+export const sizeOf = ({ sizes }: Site, group: InstanceGroupSpec): number => sizes[group.name] ?? group.desired;
+
+export function userDataOf({ spec, cluster }: Site, group: InstanceGroupSpec): pulumi.Output<string | undefined> {
+  const { endpoint, certificateAuthority, kubernetesNetworkConfig: network } = cluster.eksCluster;
+  const serviceCidr = spec.ipFamily === "ipv6" ? network.serviceIpv6Cidr : network.serviceIpv4Cidr;
+  return pulumi
+    .output({ name: spec.name, endpoint, certificateAuthority: certificateAuthority.data, serviceCidr })
+    .apply((facts) => userData(group, facts));
+}
+
+/** What the launch templates of managed and self-managed groups have in common. */
+export function templateSettings(site: Site, group: InstanceGroupSpec): aws.ec2.LaunchTemplateArgs {
+  const { disk } = group;
+  const tags = groupTags(site, group);
+  const Name = `${site.spec.name}-${group.name}`;
+  return {
+    name: physicalName(site.spec, group.id, 128),
+    blockDeviceMappings: [
+      {
+        deviceName: disk.device,
+        ebs: {
+          volumeSize: disk.size,
+          volumeType: disk.type,
+          iops: disk.iops,
+          throughput: disk.throughput,
+          encrypted: "true",
+          kmsKeyId: disk.kmsKeyArn,
+          deleteOnTermination: "true",
+        },
+      },
+      // Bottlerocket's system volume stands beside the data volume.
+      ...(group.os === "bottlerocket" && disk.device !== "/dev/xvda"
+        ? [
+            {
+              deviceName: "/dev/xvda",
+              ebs: { encrypted: "true", kmsKeyId: disk.kmsKeyArn, deleteOnTermination: "true" },
+            },
+          ]
+        : []),
+    ],
+    metadataOptions: {
+      httpEndpoint: "enabled",
+      httpTokens: "required",
+      httpPutResponseHopLimit: group.imdsHopLimit,
+      httpProtocolIpv6: site.spec.ipFamily === "ipv6" ? "enabled" : undefined,
+    },
+    tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({
+      resourceType,
+      tags: { Name, ...tags },
+    })),
+    tags,
+  };
+}

@@ -1,0 +1,26 @@
+import type { PolicyDocument } from "../spec/types.ts";
+
+/** Lets one service account, and no other, assume a role through the cluster's OIDC provider. */
+export function irsaTrust(
+  cluster: { partition: string; account: string; issuer: string; broughtArn?: string },
+  pod: { namespace: string; serviceAccount: string },
+): PolicyDocument {
+  const host = cluster.issuer.replace("https://", "");
+  const provider = cluster.broughtArn ?? `arn:${cluster.partition}:iam::${cluster.account}:oidc-provider/${host}`;
+  return {
+    Version: "2012-10-17",
+    Statement: [
+      {
+        Effect: "Allow",
+        Principal: { Federated: provider },
+        Action: "sts:AssumeRoleWithWebIdentity",
+        Condition: {
+          StringEquals: {
+            [`${host}:aud`]: "sts.amazonaws.com",
+            [`${host}:sub`]: `system:serviceaccount:${pod.namespace}:${pod.serviceAccount}`,
+          },
+        },
+      },
+    ],
+  };
+}

@@ -1,0 +1,28 @@
+import type { AutoMode } from "../programs/inputs.ts";
+import { TYPE } from "../programs/types.ts";
+import { controlPlaneOf, logicalName } from "./checkpoint.ts";
+import type { Plan } from "./plan.ts";
+
+// What a plan takes away is read from the state, never from the last config, so a retry is as careful as a first try.
+
+const GROUPS: string[] = [TYPE.nodeGroup, TYPE.autoScalingGroup, TYPE.fargateProfile];
+
+export const isGroup = ({ type }: { type: string }): boolean => GROUPS.includes(type);
+
+/** Auto Mode as it is now, if the plan turns it off. */
+export function endingAutoMode({ spec, snapshot }: Plan): AutoMode | undefined {
+  const compute = controlPlaneOf(snapshot.current)?.outputs?.computeConfig;
+  if (spec.autoMode || !compute?.enabled) return undefined;
+  return { nodePools: compute.nodePools ?? [], nodeRoleArn: compute.nodeRoleArn || undefined };
+}
+
+/** Label selectors of the nodes that will go. Fargate has none: an evicted pod would land on the same profile. */
+export function departingNodes(plan: Plan): string[] {
+  if (!controlPlaneOf(plan.snapshot.current)) return [];
+  const selectors = plan.steps.cluster.flatMap(({ action, type, urn, inputs }) => {
+    if (action !== "delete") return [];
+    if (type === TYPE.nodeGroup) return [`eks.amazonaws.com/nodegroup=${inputs?.nodeGroupName}`];
+    return type === TYPE.autoScalingGroup ? [`eks-install/group-id=${logicalName(urn)}`] : [];
+  });
+  return endingAutoMode(plan) ? [...selectors, "eks.amazonaws.com/compute-type=auto"] : selectors;
+}

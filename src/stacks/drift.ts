@@ -1,0 +1,44 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Drift } from "../host.ts";
+import { TYPE } from "../programs/types.ts";
+import { awsResources, type Checkpoint, type Properties } from "./checkpoint.ts";
+import { subjectOf } from "./subjects.ts";
+
+/** Outputs that move without anyone changing a setting, or that mirror other resources, which are checked themselves. */
+const RESTLESS: Record<string, string[]> = {
+  [TYPE.role]: ["managedPolicyArns", "inlinePolicies"],
+  [TYPE.routeTable]: ["routes"],
+  [TYPE.address]: ["associationId", "networkInterface", "privateIp", "privateDns"],
+  [TYPE.queue]: ["policy"],
+  [TYPE.cluster]: ["platformVersion"],
+  [TYPE.autoScalingGroup]: ["desiredCapacity", "predictedCapacity"],
+  [TYPE.nodeGroup]: ["desiredSize"],
+};
+const SECRET_MARK = "4dabf18193072939515e22adb298388d";
+
+/** Providers write "nothing" as null after a create and as an empty value after a read. */
+function essence(value: unknown, ignored: string[]): unknown {
+  if (!value || typeof value !== "object") return value || undefined;
+  if (SECRET_MARK in value) return undefined;
+  const entries = Object.entries(value)
+    .filter(([key]) => !key.startsWith("__") && !ignored.includes(key))
+    .map(([key, inner]) => [key, essence(inner, ignored)])
+    .filter(([, inner]) => inner !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** How a refresh changed a stack. */
+export function driftBetween(before: Checkpoint, after: Checkpoint): Drift[] {
+  const now = new Map(awsResources(after).map((resource) => [`${resource.urn} ${resource.id}`, resource]));
+  return awsResources(before).flatMap((old): Drift[] => {
+    const subject = subjectOf(old);
+    const current = now.get(`${old.urn} ${old.id}`);
+    if (!current) return [{ subject, deleted: true, properties: [] }];
+    const ignored = ["modifiedAt", ...(RESTLESS[old.type] ?? [])];
+    const [was = {}, is = {}] = [old, current].map(
+      ({ outputs }) => essence(outputs, ignored) as Properties | undefined,
+    );
+    const properties = Object.keys({ ...was, ...is }).filter((key) => !isDeepStrictEqual(was[key], is[key]));
+    return properties.length > 0 ? [{ subject, deleted: false, properties }] : [];
+  });
+}

@@ -1,0 +1,115 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { Failure, Interrupted } from "../errors.ts";
+import type { Host } from "../host.ts";
+import type { StackName } from "../programs/inputs.ts";
+import { engineFailure } from "./faults.ts";
+import type { FromWorker, Handover, Operation, Pulumi, Step, ToWorker } from "./protocol.ts";
+
+export interface Listeners {
+  onStep?(status: "started" | "done" | "failed", step: Step): void;
+  onHandover?(handover: Handover): void;
+}
+
+export interface EngineContext {
+  env: NodeJS.ProcessEnv;
+  workDir: string;
+  host: Host;
+  pulumi(): Promise<Pulumi>;
+}
+
+/** The handle on one stack's worker. It runs one operation at a time. */
+export class Engine<S extends StackName> {
+  readonly #stack: S;
+  readonly #context: EngineContext;
+  readonly #worker: ChildProcess;
+  readonly #exited: Promise<unknown>;
+  #idle: Promise<unknown> = Promise.resolve();
+  readonly #handed: Handover[] = [];
+
+  constructor(stack: S, context: EngineContext) {
+    this.#stack = stack;
+    this.#context = context;
+    mkdirSync(context.workDir);
+    this.#worker = fork(fileURLToPath(new URL("worker.js", import.meta.url)), {
+      env: context.env,
+      execArgv: [],
+      detached: true,
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    this.#worker.stderr?.on("data", (text) => this.#log(String(text)));
+    this.#exited = new Promise((resolve) => this.#worker.once("exit", resolve).once("error", resolve));
+  }
+
+  get pid(): number | undefined {
+    return this.#worker.pid;
+  }
+
+  /** Aborting `signal` asks the engine to stop; this still waits for what it has in flight. */
+  run(operation: Operation<S>, signal: AbortSignal, listeners: Listeners = {}): Promise<unknown> {
+    const result = this.#idle.then(() => this.#run(operation, signal, listeners));
+    this.#idle = result.catch(() => {});
+    return result;
+  }
+
+  /** For the operation that is running, or about to. */
+  hand(handover: Handover): void {
+    this.#handed.push(handover);
+    this.#send(handover);
+  }
+
+  async close(): Promise<void> {
+    await this.#idle;
+    // It is idle, or still loading and deaf to a gentler request.
+    this.#worker.kill("SIGKILL");
+    await this.#exited;
+  }
+
+  async #run(operation: Operation<S>, signal: AbortSignal, { onStep, onHandover }: Listeners): Promise<unknown> {
+    const pulumi = await this.#context.pulumi();
+    if (signal.aborted) throw new Interrupted();
+    const seen = new Map<string, Step>();
+    const abort = (): void => this.#send({ type: "abort" });
+    signal.addEventListener("abort", abort);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#worker.on("message", (message: FromWorker) => {
+          switch (message.type) {
+            case "step":
+              seen.set(message.step.urn, message.step);
+              return onStep?.(message.status, message.step);
+            case "handover":
+              return onHandover?.(message);
+            case "log":
+              return this.#log(message.text);
+            case "finished":
+              return resolve(message.outputs);
+            case "failed":
+              return reject(
+                signal.aborted ? new Interrupted() : engineFailure(this.#stack, operation.verb, message.faults, seen),
+              );
+          }
+        });
+        void this.#exited.then(() => {
+          const hint = "If memory ran out, free some. Then run the same command again.";
+          reject(new Failure("worker-died", `The ${this.#stack} stack's process ended without an answer.`, { hint }));
+        });
+        this.#send({ type: "run", stack: this.#stack, pulumi, workDir: this.#context.workDir, operation });
+        for (const handover of this.#handed.splice(0)) this.#send(handover);
+      });
+    } finally {
+      signal.removeEventListener("abort", abort);
+      this.#worker.removeAllListeners("message");
+      this.#handed.length = 0;
+    }
+  }
+
+  #send(message: ToWorker): void {
+    this.#worker.send(message, () => {});
+  }
+
+  #log(text: string): void {
+    this.#context.host.notify({ type: "log", source: this.#stack, text });
+  }
+}

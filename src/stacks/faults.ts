@@ -1,0 +1,91 @@
+import { Failure, Refusal } from "../errors.ts";
+import type { StackName } from "../programs/inputs.ts";
+import type { Fault, Operation, Step } from "./protocol.ts";
+import { subjectOf } from "./subjects.ts";
+
+const AGAIN = "run the same command again: it goes on from here.";
+
+/** Known causes, tried in order. */
+const ADVICE: { pattern: RegExp; code: string; hint: string }[] = [
+  {
+    pattern: /ExpiredToken|RequestExpired|token.* expired/i,
+    code: "credentials-expired",
+    hint: `Renew the credentials, run \`eks-install unlock\` if the lock was left, and ${AGAIN}`,
+  },
+  {
+    pattern: /AccessDenied|UnauthorizedOperation|not authorized to perform/,
+    code: "access-denied",
+    hint: `\`eks-install policy\` prints what the deployer needs. Grant it and ${AGAIN}`,
+  },
+  {
+    pattern: /PodEvictionFailure/,
+    code: "roll-blocked",
+    hint: `A PodDisruptionBudget allows no eviction: see \`kubectl get pdb -A\`. Loosen it or add replicas, and ${AGAIN}`,
+  },
+  {
+    pattern:
+      /NodeCreationFailure|AsgInstanceLaunchFailures|InsufficientInstanceCapacity|waiting for Auto Scaling Group.*capacity/,
+    code: "nodes-not-ready",
+    hint: `Mend the cause and ${AGAIN}`,
+  },
+  {
+    pattern: /Throttl|Rate exceeded|RequestLimitExceeded|TooManyRequests/,
+    code: "throttled",
+    hint: `AWS is limiting this account's requests. Wait a little and ${AGAIN}`,
+  },
+  { pattern: /LimitExceeded/, code: "quota-exceeded", hint: `Raise the quota in Service Quotas and ${AGAIN}` },
+  {
+    pattern: /DependencyViolation|has (nodegroups|Fargate profiles) attached/i,
+    code: "still-in-use",
+    hint: `Something that eks-install did not make still uses it. Remove that and ${AGAIN}`,
+  },
+  {
+    pattern: /stack is currently locked/,
+    code: "locked",
+    hint: "A run was killed or is still stopping. Once it is gone, run `eks-install unlock` and then this command again.",
+  },
+];
+
+/** What the engine adds after the real cause. */
+const NOISE = /^(update|preview|refresh|destroy) (failed|cancell?ed)$|^One or more errors occurred/;
+
+const tidy = (message: string): string =>
+  message
+    .replace(
+      /<\{%.*?%\}>|\d+ errors? occurred:|^\s*\* |sdk-v2\/provider2\.go:\d+: sdk\.helper_schema:|: provider=aws@\S+/gm,
+      "",
+    )
+    .replace(/\n\s+at .*/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+
+/** The first real cause, once, with advice. The rest is in the log. */
+export function engineFailure(
+  stack: StackName,
+  verb: Operation["verb"],
+  faults: Fault[],
+  steps: Map<string, Step>,
+): Failure {
+  const fault = faults.find(({ message }) => !NOISE.test(tidy(message))) ?? faults[0];
+  const cause = tidy(fault?.message ?? "the engine gave no reason");
+  if (verb === "preview" && /marked for protection|is protected/.test(cause))
+    return protectedRefusal(cause.match(/::([^:"]+)"/)?.[1]);
+
+  const step = steps.get(fault?.urn ?? "");
+  const planning = verb === "preview" || verb === "refresh";
+  const what = planning
+    ? `Could not ${verb === "preview" ? "plan" : "read"} the ${stack} stack`
+    : step
+      ? `Could not ${step.action} ${subjectOf(step)}`
+      : `The ${stack} stack failed`;
+  const { code, hint } = ADVICE.find(({ pattern }) => pattern.test(cause)) ?? {
+    code: planning ? "plan-failed" : "stack-failed",
+    hint: `--verbose shows the engine's output. Mend the cause and ${AGAIN}`,
+  };
+  return new Failure(code, `${what}: ${cause}`, { hint });
+}
+
+export const protectedRefusal = (subject = "a protected resource"): Refusal =>
+  new Refusal("would-replace-cluster", `This change would replace or delete ${subject}, and the cluster with it.`, {
+    hint: "Put the setting back. To have it changed, make a new cluster under another name and move the workloads.",
+  });

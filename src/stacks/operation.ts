@@ -1,0 +1,128 @@
+import { stripVTControlCharacters } from "node:util";
+import {
+  type EngineEvent,
+  LocalWorkspace,
+  PulumiCommand,
+  Stack,
+  type StepEventMetadata,
+} from "@pulumi/pulumi/automation/index.js";
+import SemVer from "semver/classes/semver.js";
+import type { Exchange, Inputs, StackName } from "../programs/inputs.ts";
+import { PROJECT } from "./checkpoint.ts";
+import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
+
+type Request = Extract<ToWorker, { type: "run" }>;
+
+interface Channel {
+  exchange: Exchange;
+  send(message: FromWorker): void;
+  faults: Fault[];
+  signal: AbortSignal;
+}
+
+/** The default follows the number of cores, though the work is waiting for AWS. */
+const PARALLEL = 48;
+
+const ACTIONS: Record<string, Step["action"] | undefined> = {
+  create: "create",
+  update: "update",
+  delete: "delete",
+  "create-replacement": "replace",
+  "delete-replaced": "replace",
+};
+
+/** Runs one operation through the Automation API, and returns the program's outputs. */
+export async function runOperation(request: Request, channel: Channel): Promise<unknown> {
+  const { verb, input, targets: target, replace } = request.operation;
+  const { signal, send } = channel;
+  const [stack, program] = await Promise.all([openStack(request), input && loadProgram(request.stack, input, channel)]);
+  let summarised = false;
+  const options = {
+    signal,
+    target,
+    parallel: PARALLEL,
+    color: "never" as const,
+    suppressOutputs: true,
+    onOutput: (text: string) => send({ type: "log", text }),
+    onEvent(event: EngineEvent) {
+      summarised ||= event.summaryEvent !== undefined;
+      report(event, channel);
+    },
+  };
+
+  // A signal that is already aborted would be ignored.
+  signal.throwIfAborted();
+  // The program is not on the workspace: there, refresh and destroy would need Pulumi 3.181.
+  if (verb === "refresh") await stack.refresh(options);
+  else if (verb === "destroy") await stack.destroy({ ...options, targetDependents: target !== undefined });
+  else await stack[verb]({ ...options, replace, program: program?.run });
+  // Lost events would look like a plan with no changes.
+  if (verb === "preview" && !summarised) throw new Error("The engine's plan could not be read to its end.");
+  return program?.outputs();
+}
+
+async function openStack({ stack: name, pulumi, workDir, operation }: Request): Promise<Stack> {
+  const workspace = await LocalWorkspace.create({
+    workDir,
+    // The CLI has checked the version once for all workers.
+    pulumiCommand: Reflect.construct(PulumiCommand, [pulumi.command, new SemVer(pulumi.version)]),
+    envVars: { PULUMI_BACKEND_URL: operation.backendUrl },
+    projectSettings: { name: PROJECT, runtime: "nodejs" },
+    stackSettings: {
+      [name]: { encryptionSalt: operation.salt, config: { "pulumi:disable-default-providers": '["aws"]' } },
+    },
+  });
+  // Each of these starts the CLI again for an answer that we do not use, and can fail an update that succeeded.
+  workspace.selectStack = async () => {};
+  const stack = await Stack.select(name, workspace);
+  stack.outputs = async () => ({});
+  stack.info = async () => undefined;
+  return stack;
+}
+
+async function loadProgram(
+  stack: StackName,
+  input: Inputs[StackName],
+  { exchange }: Channel,
+): Promise<{ run(): Promise<object>; outputs(): unknown }> {
+  const [{ programs }, { Output }] = await Promise.all([import("../programs/index.ts"), import("@pulumi/pulumi")]);
+
+  /** A copy that fills in as outputs resolve. Those that a preview cannot know stay out. */
+  function mirror(tree: object): object {
+    const copy: Record<string, unknown> = Array.isArray(tree) ? ([] as never) : {};
+    for (const [key, value] of Object.entries(tree)) {
+      if (Output.isInstance(value)) value.apply((known) => Object.assign(copy, { [key]: known }));
+      else copy[key] = value && typeof value === "object" ? mirror(value) : value;
+    }
+    return copy;
+  }
+
+  let outputs: object | undefined;
+  return {
+    async run() {
+      const result = programs[stack](input as never, exchange);
+      outputs = mirror(result);
+      return result;
+    },
+    outputs: () => outputs,
+  };
+}
+
+function report(event: EngineEvent, { send, faults }: Channel): void {
+  const step = (status: "started" | "done" | "failed", metadata?: StepEventMetadata): void => {
+    const action = metadata && ACTIONS[metadata.op];
+    if (!action) return;
+    const { urn, type, old, diffs, detailedDiff } = metadata;
+    const paths = [...(diffs ?? []), ...Object.keys(detailedDiff ?? {})];
+    const changed = [...new Set(paths.map((path) => path.replace(/[.[].*/, "")))];
+    const inputs = (metadata.new ?? old)?.inputs;
+    send({ type: "step", status, step: { action, urn, type, inputs, oldInputs: old?.inputs, diffs: changed } });
+  };
+  step("started", event.resourcePreEvent?.metadata);
+  step("done", event.resOutputsEvent?.metadata);
+  step("failed", event.resOpFailedEvent?.metadata);
+  const diagnostic = event.diagnosticEvent;
+  if (diagnostic?.severity === "error") {
+    faults.push({ urn: diagnostic.urn, message: stripVTControlCharacters(diagnostic.message).trim() });
+  }
+}

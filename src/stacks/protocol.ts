@@ -1,0 +1,49 @@
+import type { Handovers, Inputs, StackName } from "../programs/inputs.ts";
+import type { StateResource } from "./checkpoint.ts";
+
+/** One run of the engine on one stack. */
+export interface Operation<S extends StackName = StackName> {
+  verb: "refresh" | "preview" | "up" | "destroy";
+  backendUrl: string;
+  /** The state's own, which spares the engine deriving a second key. */
+  salt?: string;
+  input?: Inputs[S];
+  /** What the program may take from the start. The rest is sent as it comes. */
+  handovers?: Partial<Handovers>;
+  /** Touch only these URNs. */
+  targets?: string[];
+  replace?: string[];
+}
+
+export interface Pulumi {
+  command: string;
+  version: string;
+}
+
+/** What the engine does, or will do, to one resource. */
+export interface Step extends Pick<StateResource, "urn" | "type" | "inputs"> {
+  action: "create" | "update" | "replace" | "delete";
+  oldInputs?: StateResource["inputs"];
+  /** The top-level properties that differ. */
+  diffs: string[];
+}
+
+export type Handover = { [K in keyof Handovers]: { type: "handover"; key: K; value: Handovers[K] } }[keyof Handovers];
+
+export type ToWorker =
+  | { type: "run"; stack: StackName; pulumi: Pulumi; workDir: string; operation: Operation }
+  | { type: "abort" }
+  | Handover;
+
+export interface Fault {
+  urn?: string;
+  message: string;
+}
+
+export type FromWorker =
+  | { type: "step"; status: "started" | "done" | "failed"; step: Step }
+  | { type: "log"; text: string }
+  /** Outputs that a preview cannot know are left out. */
+  | { type: "finished"; outputs: unknown }
+  | { type: "failed"; faults: Fault[] }
+  | Handover;

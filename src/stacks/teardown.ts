@@ -1,0 +1,75 @@
+import { Failure } from "../errors.ts";
+import { stage } from "../host.ts";
+import type { StackName } from "../programs/inputs.ts";
+import { TYPE } from "../programs/types.ts";
+import { TITLES } from "./apply.ts";
+import { allResources, awsResources, saltOf, unprotected, writeCheckpoints } from "./checkpoint.ts";
+import type { Listeners } from "./engine.ts";
+import { showSteps } from "./progress.ts";
+import type { Run } from "./run.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** Only nodes use these, and they are slow to go. */
+const WAYS_OUT: string[] = [TYPE.natGateway, TYPE.address, TYPE.endpoint];
+
+interface Hooks {
+  /** Removes what the cluster's controllers made, once they can no longer make it again. */
+  sweep(): Promise<void>;
+  /** Names what keeps the VPC from going. */
+  blockers(): Promise<string[]>;
+}
+
+/** Removes the stacks in reverse order. One that fails to go stops the rest, so its roles stay. */
+export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): Promise<void> {
+  const { store, host, signal } = run;
+
+  async function remove(stack: StackName, part?: { title: string; targets: string[] }, onStep?: Listeners["onStep"]) {
+    if (allResources(current[stack]).length === 0) return;
+    const id = part?.title ?? stack;
+    const show = showSteps(host, id);
+    await stage(host, { id, title: part?.title ?? TITLES[stack] }, () =>
+      run.engines[stack].run(
+        { verb: "destroy", backendUrl: store.backendUrl, salt: saltOf(current[stack]), targets: part?.targets },
+        signal,
+        {
+          onStep(status, step) {
+            show(status, step);
+            onStep?.(status, step);
+          },
+        },
+      ),
+    );
+  }
+
+  await writeCheckpoints(store, {
+    ...current,
+    cluster: unprotected(current.cluster),
+    network: unprotected(current.network),
+  });
+
+  // The control plane goes after every node, and needs no way out while it does.
+  const targets = awsResources(current.network)
+    .filter(({ type }) => WAYS_OUT.includes(type))
+    .map(({ urn }) => urn);
+  let early: Promise<void> | undefined;
+  try {
+    await remove("cluster", undefined, (_, { type }) => {
+      if (type !== TYPE.cluster || targets.length === 0) return;
+      // Whatever fails here is tried again, and reported, with the rest of the network.
+      early ??= remove("network", { title: "Gateways and endpoints", targets }).catch(() => {});
+    });
+    await hooks.sweep();
+  } finally {
+    await early;
+  }
+
+  await remove("network").catch(async (error: unknown) => {
+    if (!(error instanceof Failure) || signal.aborted) throw error;
+    const blockers = await hooks.blockers().catch(() => []);
+    throw new Failure(error.code, error.message, {
+      hint: error.hint,
+      problems: blockers.map((message) => ({ message })),
+    });
+  });
+  await remove("iam");
+}
