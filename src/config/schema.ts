@@ -1,7 +1,7 @@
 import { z } from "zod";
 import * as is from "./schema/formats.ts";
 import { fargateGroup, managedGroup, selfManagedGroup } from "./schema/groups.ts";
-import { access, addon, podIdentity } from "./schema/workloads.ts";
+import { access, addon, capability, identityProvider, podIdentity } from "./schema/workloads.ts";
 
 const RETENTION_DAYS = [
   0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
@@ -67,6 +67,14 @@ const network = z.strictObject({
     .describe("Interface endpoints beyond those that nodes need, such as `logs`."),
   serviceCidr: is.cidr("172.20.0.0/16").optional().describe("The range for Kubernetes Services. Unset: EKS chooses."),
   ipFamily: z.enum(["ipv4", "ipv6"]).default("ipv4").describe("The kind of address that pods and Services get."),
+  dualStack: z
+    .boolean()
+    .optional()
+    .describe("Gives the VPC and subnets that we make IPv6 ranges, though pods use IPv4."),
+  hostnameType: z
+    .enum(["ip-name", "resource-name"])
+    .optional()
+    .describe("How instances are named in the subnets that we make. Unset: ip-name."),
   prefixDelegation: z.boolean().default(false).describe("Gives nodes address prefixes, so that each holds more pods."),
   vpcId: is.ec2Id("vpc", "a VPC").optional().describe("A brought VPC. It is never changed or deleted."),
   privateSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for nodes."),
@@ -106,6 +114,10 @@ export const configSchema = z.strictObject({
     .default("EXTENDED")
     .describe("At the end of standard support, EKS upgrades the cluster (STANDARD) or charges more (EXTENDED)."),
   zonalShift: z.boolean().default(false).describe("Lets AWS shift traffic away from an impaired zone."),
+  controlPlaneTier: z
+    .enum(["standard", "tier-xl", "tier-2xl", "tier-4xl", "tier-8xl"])
+    .optional()
+    .describe("Provisioned capacity for the control plane, at an hourly price. Unset: standard."),
   encryption: z
     .union([z.boolean(), z.strictObject({ kmsKeyArn: is.kmsKeyArn.describe("A brought key.") })])
     .default(false)
@@ -115,6 +127,7 @@ export const configSchema = z.strictObject({
   iam: iam.prefault({}).describe("Roles that you bring, and how the rest are made."),
   network: network.prefault({}).describe("The VPC that we make, or the one that you bring."),
   access: z.array(access).default([]).describe("Who may use the cluster. A principal may be listed several times."),
+  identityProvider: identityProvider.optional().describe("An OpenID Connect provider whose users may sign in too."),
   autoMode: z
     .union([
       z.boolean(),
@@ -130,6 +143,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe("Where pods run. Unset: one managed group named `default`, or none under Auto Mode."),
   addons: z.array(addon).default([]).describe("EKS add-ons beside the default ones, each a name or a map."),
+  capabilities: z.array(capability).optional().describe("Controllers that EKS runs for you, at an hourly price."),
   podIdentities: z.array(podIdentity).default([]).describe("AWS roles for Kubernetes service accounts."),
 });
 

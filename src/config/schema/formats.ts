@@ -36,7 +36,7 @@ export const version = format(/^1\.[1-9]\d{1,2}$/, "a Kubernetes version without
 export const instanceType = format(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an EC2 instance type", "m7i.large");
 
 export const ec2Id = (prefix: string, what: string) =>
-  format(new RegExp(`^${prefix}-([0-9a-f]{8}|[0-9a-f]{17})$`), `the id of ${what}`, `${prefix}-0123456789abcdef0`);
+  format(new RegExp(`^${prefix}-[0-9a-f]{1,17}$`), `the id of ${what}`, `${prefix}-0123456789abcdef0`);
 export const subnetIds = setOf(ec2Id("subnet", "a subnet")).min(1);
 export const securityGroupIds = setOf(ec2Id("sg", "a security group"));
 

@@ -19,6 +19,45 @@ const disk = z.strictObject({
   iops: is.between(100, 256_000).optional().describe("Provisioned IOPS. Needed for io1 and io2; not for gp2."),
   throughput: is.between(125, 2000).optional().describe("Throughput in MiB/s, for gp3."),
   kmsKeyArn: is.kmsKeyArn.optional().describe("The key that encrypts it, in place of the account's EBS key."),
+  kmsKeyId: is
+    .format(/^(mrk-[0-9a-f]{32}|[0-9a-f-]{36})$/, "a KMS key's id", "1234abcd-12ab-34cd-56ef-1234567890ab")
+    .optional()
+    .describe("The same by id, for a key of this account."),
+});
+
+const instanceSelector = z.strictObject({
+  vcpus: is.between(1, 2048).optional().describe("The number of vCPUs."),
+  memoryGiB: z.number().positive().optional().describe("The memory in GiB."),
+  gpus: is.between(0, 16).optional().describe("The number of GPUs. Unset: none."),
+  architecture: z.enum(["x86_64", "arm64"]).default("x86_64").describe("The CPU architecture."),
+});
+
+const ssh = z.strictObject({
+  keyName: is.text.max(255).optional().describe("An EC2 key pair of this account."),
+  publicKey: is
+    .format(/^ssh-(rsa|ed25519) [A-Za-z0-9+/=]+( [ -~]*)?\n?$/, "an RSA or Ed25519 public key", "ssh-ed25519 AAAA…")
+    .optional()
+    .describe("Or a public key to import."),
+  publicKeyPath: is
+    .format(/^(~\/|\/|[A-Za-z]:[\\/]).+$/, "an absolute path, or one that starts with ~/", "~/.ssh/id_ed25519.pub")
+    .optional()
+    .describe("Or its file, which is read once and recorded."),
+  sourceSecurityGroupIds: is.securityGroupIds.default([]).describe("Who may reach port 22. `[]`: the whole VPC."),
+});
+
+const spotOptions = z.strictObject({
+  maxPrice: z
+    .number()
+    .min(0.001)
+    .optional()
+    .describe("The most to pay, in dollars an hour. Unset: the on-demand price."),
+  onDemandBase: is.between(0, 10_000).default(0).describe("The first this many nodes are on demand."),
+  onDemandPercentage: is.between(0, 100).default(0).describe("So is this share of the rest."),
+  strategy: z
+    .enum(["price-capacity-optimized", "capacity-optimized", "capacity-optimized-prioritized", "lowest-price"])
+    .default("price-capacity-optimized")
+    .describe("How Auto Scaling chooses among spot pools."),
+  pools: is.between(1, 20).optional().describe("With lowest-price, how many of the cheapest pools to use."),
 });
 
 const instances = {
@@ -28,6 +67,9 @@ const instances = {
     .max(20)
     .optional()
     .describe("Types of one architecture, which also choose the image. Unset: a current general-purpose type."),
+  instanceSelector: instanceSelector
+    .optional()
+    .describe("In place of `instanceTypes`: the current types of this size, chosen once and recorded."),
   min: is.between(0, 10_000).optional().describe("The fewest nodes. Unset: 1, or 0 if `desired` is."),
   max: is.between(1, 10_000).optional().describe("The most nodes. Unset: 4, or `min` or `desired` if larger."),
   desired: is
@@ -55,6 +97,7 @@ const instances = {
   subnetIds,
   securityGroupIds: is.securityGroupIds.max(4).default([]).describe("Security groups beside the cluster's."),
   ssm: z.boolean().default(false).describe("Allows shell access through Systems Manager."),
+  ssh: ssh.optional().describe("Allows SSH from within the VPC. Prefer `ssm`."),
   imdsHopLimit: is.between(1, 64).default(1).describe("1 keeps pods from the node's credentials; 2 lets them in."),
   preBootstrapCommands: z
     .array(is.text)
@@ -103,6 +146,7 @@ export const selfManagedGroup = z
     name,
     type: z.literal("self-managed").describe("Instances in an auto scaling group of your own."),
     ...instances,
+    spotOptions: spotOptions.optional().describe("With `spot`, the mix of spot and on-demand nodes."),
     instanceProfileName: is.instanceProfileName.optional().describe("A brought instance profile for this group."),
   })
   .meta({ title: "self-managed" });
