@@ -64,7 +64,7 @@ export class KubeError extends Failure {
   }
 }
 
-export const hasStatus = (error: unknown, ...statuses: (number | undefined)[]): error is KubeError =>
+export const hasStatus = (error: unknown, ...statuses: (number | undefined)[]): boolean =>
   error instanceof KubeError && statuses.includes(error.status);
 
 /** No reply, a busy server, or one that EKS is replacing. */
