@@ -1,5 +1,5 @@
 import type { Plan, Resource } from "./plan.ts";
-import type { Schema } from "./shape.ts";
+import { fieldNamed, type Schema } from "./shape.ts";
 import { idOf, outputsOf, type State, stateIn } from "./state.ts";
 import { failureOf, succeeded } from "./terraform.ts";
 import { type Bag, pack } from "./values.ts";
@@ -14,9 +14,10 @@ export interface Applied {
 /** Where SDKv2 keeps a resource's timeouts, in nanoseconds, among its private data. */
 const TIMEOUTS = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0";
 
-/** The private data with the `customTimeouts` option applied. The bridge ignores it for framework resources. */
+/** The private data with the `customTimeouts` option applied, which works only for timeouts that SDKv2 declares. */
 function timed(schema: Schema, data: Buffer | undefined, operation: string, seconds: number): Buffer | undefined {
-  if (!seconds || schema.framework) return data;
+  const declared = fieldNamed(schema, "timeouts")?.shape;
+  if (!seconds || schema.framework || declared?.kind !== "object" || !fieldNamed(declared, operation)) return data;
   const meta = JSON.parse(data?.toString() || "{}");
   return Buffer.from(JSON.stringify({ ...meta, [TIMEOUTS]: { ...meta?.[TIMEOUTS], [operation]: seconds * 1e9 } }));
 }
@@ -36,6 +37,8 @@ export async function apply({ terraform, schema, urn }: Resource, plan: Plan, se
   });
   const failure = failureOf(reply, `${prior ? "updating" : "creating"} ${urn}`);
   const state = stateIn(reply);
+  // The bridge records nothing of a framework resource whose operation failed.
+  if (failure && schema.framework) throw new Error(failure);
   if (!state || !idOf(state)) throw new Error(failure ?? `the provider reported that ${urn} does not exist`);
   return { id: idOf(state), outputs: outputsOf(schema, state), failure };
 }

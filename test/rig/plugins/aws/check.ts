@@ -69,7 +69,7 @@ function allTags(tags: Value, settings: Bag): Value {
   return Object.fromEntries(Object.entries(merged).filter(([key]) => !ignored(key)));
 }
 
-/** A refresh drops `__defaults`, after which the bridge takes every old input for a default, and keeps it. */
+/** A refresh drops an empty `__defaults`, after which the bridge takes every old input for a default, and keeps it. */
 const oldDefault = (olds: Bag, name: string): Value | undefined =>
   !Array.isArray(olds.__defaults) || olds.__defaults.includes(name) ? olds[name] : undefined;
 
@@ -89,7 +89,7 @@ function pulumiDefaults({ schema, urn }: Resource, given: Bag, olds: Bag, seed: 
       .update(seed.length > 0 ? seed : randomBytes(32))
       .digest("hex");
     const { prefix = "" } = rule;
-    return `${stem.startsWith(prefix) ? "" : prefix}${stem}${suffix.slice(0, 7)}`;
+    return `${stem.startsWith(prefix) ? "" : prefix}${stem}${suffix.slice(0, 7)}${given.fifoQueue ? ".fifo" : ""}`;
   };
   return { ...defaults, [rule.field.pulumi]: olds[rule.field.pulumi] ?? fresh() };
 }

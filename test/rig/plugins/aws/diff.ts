@@ -12,20 +12,19 @@ interface Change {
 }
 type Place = Omit<Change, "kind">;
 
-export function diff(schema: Schema, { prior, planned, replace, config }: Plan, inputs: Bag): DiffResponse {
-  const response = new DiffResponse().setHasdetaileddiff(true);
-  const [before, after] = [prior?.value ?? {}, planned.value].map((value) =>
-    schema.framework ? value : { ...value, timeouts: null },
-  );
-  if (fingerprint(before, schema) === fingerprint(after, schema)) {
-    return response.setChanges(DiffResponse.DiffChanges.DIFF_NONE);
-  }
+export const changesAnything = (schema: Schema, { prior, planned }: Plan): boolean =>
+  fingerprint(prior?.value, schema) !== fingerprint(planned.value, schema);
 
+export function diff(schema: Schema, plan: Plan, inputs: Bag): DiffResponse {
+  const response = new DiffResponse().setHasdetaileddiff(true);
+  if (!changesAnything(schema, plan)) return response.setChanges(DiffResponse.DiffChanges.DIFF_NONE);
+
+  const { prior, planned, replace, config } = plan;
   const forcing = replace.map(({ steps }) => steps.map((step) => step.attribute ?? step.key ?? step.index ?? 0));
   const forces = ({ terraform }: Change): boolean =>
     forcing.some((path) => path.slice(0, terraform.length).every((step, index) => step === terraform[index]));
   const kinds = new Map<string, keyof typeof PropertyDiff.Kind>();
-  for (const change of changes(before, after, config, schema, { pulumi: "", terraform: [] })) {
+  for (const change of changes(prior?.value, planned.value, config, schema, { pulumi: "", terraform: [] })) {
     kinds.set(change.pulumi, forces(change) ? `${change.kind}_REPLACE` : change.kind);
   }
   const replacing = (): string[] => [...kinds].filter(([, kind]) => kind.endsWith("REPLACE")).map(([path]) => path);
@@ -67,10 +66,7 @@ function changes(before: Maybe, after: Maybe, config: Maybe, shape: Shape, at: P
   const wanted = (key: string | number): Maybe => (config === UNKNOWN ? UNKNOWN : (config as Bag | null)?.[key]);
   if (shape.kind === "object" && isBag(before) && isBag(after)) {
     return shape.fields.flatMap(({ terraform: name, pulumi, shape: inner }) =>
-      // What the provider will work out for itself is not a change that the program asked for.
-      after[name] === UNKNOWN && (wanted(name) ?? null) === null
-        ? []
-        : changes(before[name], after[name], wanted(name), inner, property(at, pulumi, name)),
+      changes(before[name], after[name], wanted(name), inner, property(at, pulumi, name)),
     );
   }
   if (shape.kind === "map" && isBag(before) && isBag(after)) {
@@ -87,5 +83,22 @@ function changes(before: Maybe, after: Maybe, config: Maybe, shape: Shape, at: P
       return changes(before[index], after[index], wanted(index), shape.each, place);
     });
   }
+  if (shape.kind === "set" && !shape.single && [before, after, config].every(Array.isArray)) {
+    return setChanges(before as Value[], after as Value[], config as Value[], shape.each, at);
+  }
   return [{ ...at, kind: "UPDATE" }];
+}
+
+/** What goes is numbered as in the state, and what comes as in the program; failing that, the set changes as a whole. */
+function setChanges(before: Value[], after: Value[], config: Value[], each: Shape, at: Place): Change[] {
+  const prints = (values: Value[]): string[] => values.map((value) => fingerprint(value, each));
+  const [old, next, wanted] = [prints(before), prints(after), prints(config)];
+  const removed = old.flatMap((print, index) => (next.includes(print) ? [] : [index]));
+  const added = next.filter((print) => !old.includes(print)).map((print) => wanted.indexOf(print));
+  if (added.includes(-1)) return [{ ...at, kind: "UPDATE" }];
+  return [...new Set([...removed, ...added])].map((index) => ({
+    pulumi: `${at.pulumi}[${index}]`,
+    terraform: at.terraform,
+    kind: removed.includes(index) ? (added.includes(index) ? "UPDATE" : "DELETE") : "ADD",
+  }));
 }

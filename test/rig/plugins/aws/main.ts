@@ -11,7 +11,7 @@ import { Struct } from "google-protobuf/google/protobuf/struct_pb.js";
 import { DetailedError, serve } from "../serve.ts";
 import { type Applied, apply, preview, remove } from "./apply.ts";
 import { check, located } from "./check.ts";
-import { diff } from "./diff.ts";
+import { changesAnything, diff } from "./diff.ts";
 import { ignoring, type Plan, plan, type Resource } from "./plan.ts";
 import { read } from "./read.ts";
 import { diffSettings, settingsOf } from "./settings.ts";
@@ -44,7 +44,9 @@ function warn(urn: string, text: string): Promise<unknown> {
 
 function planUpdate(resource: Resource, request: rpc.DiffRequest | rpc.UpdateRequest): Promise<Plan> {
   const olds = bag(request.getOlds());
-  const inputs = ignoring(bag(request.getNews()), olds, request.getIgnorechangesList());
+  // For an SDKv2 resource, wildcards work only in the engine, which restores inputs.
+  const paths = request.getIgnorechangesList().filter((path) => resource.schema.framework || !path.includes("*"));
+  const inputs = ignoring(bag(request.getNews()), olds, paths);
   return plan(resource, inputs, stateOf(resource.schema, request.getId(), olds));
 }
 
@@ -102,7 +104,13 @@ serve("7.48.0", {
 
   async update(request) {
     const resource = resourceOf(request);
-    const { properties } = await carryOut(resource, await planUpdate(resource, request), request);
+    const planned = await planUpdate(resource, request);
+    if (!resource.schema.framework && planned.replace.length > 0 && changesAnything(resource.schema, planned)) {
+      throw new Error(
+        `internal: expected diff to not require deletion or replacement during Update of ${resource.urn}`,
+      );
+    }
+    const { properties } = await carryOut(resource, planned, request);
     return new rpc.UpdateResponse().setProperties(properties);
   },
 

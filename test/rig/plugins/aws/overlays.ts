@@ -1,4 +1,5 @@
 import type { Field, Schema } from "./shape.ts";
+import type { Bag } from "./values.ts";
 
 // What pulumi-aws adds to the Terraform resources that this adapter serves.
 
@@ -28,6 +29,16 @@ export function autoNameOf(schema: Schema): (Omit<AutoName, "field"> & { field: 
 
 export const PULUMI_DEFAULTS: Record<string, Record<string, string>> = {
   aws_security_group: { description: "Managed by Pulumi" },
+};
+
+/** Assumed where stored outputs lack them. */
+export const STATE_DEFAULTS: Record<string, Bag> = {
+  aws_eks_cluster: { bootstrapSelfManagedAddons: true },
+};
+
+/** Filled in where the provider's answer lacks them, as it does after an import. */
+export const OUTPUT_DEFAULTS: Record<string, Bag> = {
+  aws_autoscaling_group: { forceDelete: false, forceDeleteWarmPool: false, waitForCapacityTimeout: "10m" },
 };
 
 export const ALWAYS_DELETE_FIRST = new Set([

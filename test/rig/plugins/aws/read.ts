@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Resource } from "./plan.ts";
 import { fieldNamed, type ObjectShape, type Shape, shown } from "./shape.ts";
 import { idOf, outputsOf, type State, stateIn, stateOf } from "./state.ts";
-import { succeeded } from "./terraform.ts";
+import { errorsOf, succeeded } from "./terraform.ts";
 import { type Bag, isBag, mapBag, pack, type Value } from "./values.ts";
 
 export interface Found {
@@ -29,10 +30,8 @@ export async function read(resource: Resource, id: string, inputs: Bag, outputs:
 
 async function imported({ terraform, schema }: Resource, id: string): Promise<State | undefined> {
   const reply = await terraform.call("ImportResourceState", { type: schema.type, id });
-  // The bridge reads a resource that has no importer by its id alone.
-  if (!schema.framework && reply.diagnostics.some(({ summary }) => summary.endsWith("doesn't support import"))) {
-    return stateOf(schema, id, {});
-  }
+  // The bridge swallows the errors of an SDKv2 importer, so a malformed id reads as a resource that does not exist.
+  if (!schema.framework && errorsOf(reply).length > 0) return undefined;
   const match = succeeded(reply, `importing ${id}`).imported.find(({ type }) => type === schema.type);
   return match && stateIn(match);
 }
@@ -42,29 +41,32 @@ function refreshed(old: Value, live: Value, outer: Shape): Value {
   const shape = shown(outer);
   if (Array.isArray(old) && Array.isArray(live) && "each" in shape) {
     const elements = shape.kind === "set" ? inOrderOf(old, live) : live;
-    return old.slice(0, elements.length).map((each, index) => refreshed(each, elements[index] ?? null, shape.each));
+    return old.flatMap((each, index) => {
+      const element = elements[index];
+      return element === undefined ? [] : [refreshed(each, element, shape.each)];
+    });
   }
   if (!isBag(old) || !isBag(live)) return live;
-  return Object.fromEntries(
-    Object.entries(old).flatMap(([key, each]) => {
-      const inner = shape.kind === "object" ? fieldNamed(shape, key)?.shape : "each" in shape && shape.each;
-      return inner && live[key] !== undefined ? [[key, refreshed(each, live[key], inner)]] : [];
-    }),
-  );
+  const inputs: Bag = {};
+  for (const [key, each] of Object.entries(old)) {
+    const inner = shape.kind === "object" ? fieldNamed(shape, key)?.shape : "each" in shape && shape.each;
+    if (inner && live[key] !== undefined) inputs[key] = refreshed(each, live[key], inner);
+  }
+  const listed = Array.isArray(old.__defaults) ? (old.__defaults as string[]) : [];
+  const defaults = listed.filter((name) => isDeepStrictEqual(old[name], inputs[name]));
+  return defaults.length > 0 ? { ...inputs, __defaults: defaults } : inputs;
 }
 
-/** A set's live elements, those that agree with an old one first and in the old order. */
-function inOrderOf(old: Value[], live: Value[]): Value[] {
-  const agree = (a: Value, b: Value | undefined): boolean =>
-    typeof a === "object" && a && typeof b === "object" && b
-      ? Object.entries(a).every(([key, each]) => key === "__defaults" || agree(each, (b as Bag)[key]))
-      : a === b;
-  const rest = [...live];
-  const matches = old.map((each) => {
-    const index = rest.findIndex((candidate) => agree(each, candidate));
-    return index < 0 ? undefined : rest.splice(index, 1)[0];
-  });
-  return matches.map((match) => match ?? rest.shift()).filter((each) => each !== undefined);
+/** A set's live objects, each in the place of the old one that it is most like. Plain values go by position. */
+function inOrderOf(old: Value[], live: Value[]): (Value | undefined)[] {
+  if (!old.every(isBag) || !live.every(isBag)) return live;
+  const likeness = (a: Bag, b: Bag): number => Object.keys(a).filter((key) => isDeepStrictEqual(a[key], b[key])).length;
+  const pairs = old.flatMap((a, index) => live.map((b) => ({ index, b, score: likeness(a, b) })));
+  const matches: Value[] = [];
+  for (const { index, b } of pairs.sort((x, y) => y.score - x.score)) {
+    if (!matches.includes(b)) matches[index] ??= b;
+  }
+  return matches;
 }
 
 /** The inputs of an imported resource: every output that a program could set, unless it is optional and empty. */
@@ -83,5 +85,7 @@ function settable(outputs: Bag, shape: ObjectShape, marked: boolean): Bag {
     const value = within(outputs[field.pulumi] ?? null, field.shape);
     if (field.required || (field.optional && field.pulumi !== "id" && !empty(value))) inputs[field.pulumi] = value;
   }
+  // A name conflicts with the prefix that the provider derives from it.
+  for (const name of Object.keys(inputs)) delete inputs[`${name}Prefix`];
   return inputs;
 }

@@ -1,6 +1,7 @@
+import { OUTPUT_DEFAULTS, STATE_DEFAULTS } from "./overlays.ts";
 import type { Stored } from "./protocol.ts";
 import type { Schema } from "./shape.ts";
-import { type Bag, toPulumi, toTerraform, UNKNOWN, unpack } from "./values.ts";
+import { type Bag, toPulumi, toTerraform, UNKNOWN, unpack, withoutNulls } from "./values.ts";
 
 // Pulumi stores only outputs. Terraform's state is rebuilt from them, and its private data from the output `__meta`.
 
@@ -10,7 +11,8 @@ export interface State {
 }
 
 export function stateOf(schema: Schema, id: string, outputs: Bag): State {
-  const value = toTerraform(schema.framework ? outputs : { ...outputs, id }, schema) as Bag;
+  const assumed = { ...(!schema.framework && { id }), ...STATE_DEFAULTS[schema.type] };
+  const value = toTerraform({ ...assumed, ...withoutNulls(outputs) }, schema) as Bag;
   if (typeof outputs.__meta !== "string") return { value };
   const data = schema.framework
     ? Buffer.from(JSON.parse(outputs.__meta).private_state ?? "", "base64")
@@ -26,6 +28,7 @@ export function stateIn(reply: Stored): State | undefined {
 export function outputsOf(schema: Schema, state: State): Bag {
   const outputs = toPulumi(state.value, schema) as Bag;
   if (!schema.framework) delete outputs.timeouts;
+  for (const [name, value] of Object.entries(OUTPUT_DEFAULTS[schema.type] ?? {})) outputs[name] ??= value;
   const meta = schema.framework
     ? JSON.stringify({
         private_state: state.private?.toString("base64") || undefined,
