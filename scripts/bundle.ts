@@ -2,7 +2,7 @@
  * Bundles the product with all its libraries into dist/. The package then has no dependencies: it installs in
  * seconds and runs exactly the versions in package-lock.json.
  */
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
 import { bundledPackages, notices } from "./notices.ts";
 import { slimPulumi } from "./slim-pulumi.ts";
@@ -39,17 +39,7 @@ const results = await Promise.all([
     banner: { js: 'import { createRequire as __cr } from "node:module"; const require = __cr(import.meta.url);' },
   }),
   // One file, because it is copied out of the package for kubectl to run.
-  ...(existsSync("src/kube/token-main.ts")
-    ? [
-        build({
-          ...shared,
-          entryPoints: ["src/kube/token-main.ts"],
-          outfile: "dist/token.cjs",
-          format: "cjs",
-          minify: true,
-        }),
-      ]
-    : []),
+  build({ ...shared, entryPoints: ["src/kube/token-main.ts"], outfile: "dist/token.cjs", format: "cjs", minify: true }),
 ]);
 
 const packages = bundledPackages(results.map((result) => result.metafile));
