@@ -18,8 +18,6 @@ const shared = {
   minifyWhitespace: true,
   lineLimit: 160,
   legalComments: "none",
-  // The warning is about later releases of the SDK, which a bundle never meets.
-  define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
   metafile: true,
   logLevel: "warning",
 } satisfies BuildOptions;
