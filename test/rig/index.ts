@@ -47,6 +47,12 @@ export interface Rig {
   calls(): Call[];
   /** A sorted line, free of generated ids, for each thing that a fresh account lacks. */
   inventory(): Promise<string[]>;
+  /** Sets a quota by its code, such as `L-F678F1CE` for VPCs. Null leaves only AWS's default to be read. */
+  setQuota(code: string, value: number | null): Promise<void>;
+  /** AWS releases newer node images. Returns the Amazon Linux date and the Bottlerocket version. */
+  publishImages(): Promise<{ date: string; bottlerocket: string }>;
+  /** Shares a VPC that another account (see `clientConfig`) made, with all its subnets, with this one. */
+  shareVpc(vpcId: string, owner: string): Promise<void>;
   faults: Faults;
   eks: Awaited<ReturnType<typeof startEks>>;
   /** Makes a process that was started in another way die with the rig. */
@@ -156,7 +162,10 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
       return { env: homeEnv(cwd), cwd };
     },
     calls: () => [...gateway.calls],
-    inventory: () => moto.control<string[]>("inventory", { arns: eks.inventory() }),
+    inventory: () => moto.control<string[]>("inventory", { arns: eks.inventory(), account: ACCOUNT, region }),
+    setQuota: (code, value) => moto.control("set_quota", { code, value }),
+    publishImages: () => moto.control("publish_images"),
+    shareVpc: (vpcId, owner) => moto.control("share_vpc", { vpcId, owner, participant: ACCOUNT, region }),
     faults: gateway.faults,
     eks,
     supervise,

@@ -1,10 +1,17 @@
 """How the other modules attach themselves to moto."""
 
 import functools
+import os
+import time
 from collections.abc import Callable
 from typing import Any
 
+from moto.ec2.exceptions import EC2ClientError
+
 CONTROLS: dict[str, Callable[..., Any]] = {}
+LATENCY = float(os.environ["RIG_LATENCY"])
+
+_timers: list[tuple[float, Callable[[], None]]] = []
 
 
 def control(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -26,3 +33,25 @@ def patch(owner: Any) -> Callable[[Callable[..., Any]], None]:
         setattr(owner, function.__name__, method)
 
     return install
+
+
+def after(seconds: float, action: Callable[[], None]) -> None:
+    """Runs `action` before the first request that comes once AWS's typical `seconds`, scaled, have passed."""
+    _timers.append((time.monotonic() + seconds * LATENCY, action))
+
+
+def run_due_timers() -> None:
+    for timer in [timer for timer in _timers if timer[0] <= time.monotonic()]:
+        _timers.remove(timer)
+        timer[1]()
+
+
+def page(items: list[Any], token: str | None, size: int) -> tuple[list[Any], str | None]:
+    start = int(token or 0)
+    return items[start : start + size], str(start + size) if start + size < len(items) else None
+
+
+def refuse_if(condition: Any, code: str, message: str) -> None:
+    """Raises an error that moto writes in the format of whichever service is answering."""
+    if condition:
+        raise EC2ClientError(code, message)

@@ -7,20 +7,23 @@ from moto.iam.models import iam_backends
 from moto.sts.models import sts_backends
 from moto.utilities.utils import get_partition
 
+#: The ids of those that the rig made, which are no part of the inventory.
+rig_principals: set[str] = set()
+
 
 @control
 def ensure_principal(account: str, region: str, kind: str, name: str, path: str) -> str:
     """Returns the unique id of the role or user, which is made if it is missing."""
     partition = get_partition(region)
     iam = iam_backends[account][partition]
-    if kind == "user":
-        return (iam.users.get(name) or iam.create_user(region, name, path)[0]).id
-    for role in iam.roles.values():
-        if role.name == name:
-            return role.id
+    for principal in (iam.users if kind == "user" else iam.roles).values():
+        if principal.name == name:
+            return principal.id
     statement = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": f"arn:{partition}:iam::{account}:root"}}
     trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
-    return iam.create_role(name, trust, path, None, "", [], "3600").id
+    made = iam.create_user(region, name, path)[0] if kind == "user" else iam.create_role(name, trust, path, None, "", [], "3600")
+    rig_principals.add(made.id)
+    return made.id
 
 
 @control

@@ -5,6 +5,7 @@ import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders 
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { BOTTLEROCKET_RELEASE, IMAGE_RELEASE, KUBERNETES_VERSIONS } from "../eks/versions.ts";
 import type { AwsRequest, AwsResponse, ServiceContext } from "../types.ts";
 
 export interface Moto {
@@ -33,7 +34,11 @@ export function startMoto(context: Pick<ServiceContext, "tools" | "dir" | "laten
       MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
       MOTO_DISABLE_GLOBAL_CORS: "true",
       RIG_LATENCY: String(context.latency),
-      RIG_DERIVED: context.tools.cache,
+      RIG_IMAGES: JSON.stringify({
+        kubernetes: KUBERNETES_VERSIONS.map(({ patch }) => patch),
+        date: IMAGE_RELEASE,
+        bottlerocket: BOTTLEROCKET_RELEASE,
+      }),
     },
   });
   closeSync(log);

@@ -1,5 +1,7 @@
 """Serves moto, corrected to behave as AWS does, on a free loopback port that it prints."""
 
+import gc
+import importlib
 import json
 import logging
 import os
@@ -7,11 +9,16 @@ import traceback
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import identities  # noqa: F401
-from hooks import CONTROLS
+from hooks import CONTROLS, run_due_timers
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
+
+CORRECTIONS = ["ec2", "network", "nat", "endpoints", "images", "instances", "autoscaling", "iam", "s3", "quotas", "inventory"]
+for name in CORRECTIONS:
+    importlib.import_module(name)
+# moto's tables are large and never freed, and scanning them would slow every collection.
+gc.freeze()
 
 moto = DomainDispatcherApplication(create_backend_app)
 
@@ -19,6 +26,7 @@ moto = DomainDispatcherApplication(create_backend_app)
 def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
     path = environ["PATH_INFO"]
     try:
+        run_due_timers()
         if not path.startswith("/_rig/"):
             return moto(environ, start_response)
         result = CONTROLS[path.removeprefix("/_rig/")](**json.loads(Request(environ).data))
