@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Result, type Running, type RunOptions, startCommand } from "./commands.ts";
@@ -10,9 +10,10 @@ import type { Call } from "./gateway/calls.ts";
 import type { Faults } from "./gateway/faults.ts";
 import { startGateway } from "./gateway/index.ts";
 import { startMoto } from "./moto/index.ts";
+import { installPlugins } from "./plugins/index.ts";
 import { startSupervisor } from "./processes.ts";
 import { ensureTools } from "./tools.ts";
-import type { ServiceContext, Tools } from "./types.ts";
+import type { ServiceContext } from "./types.ts";
 
 export type { Call, Identity, Result, Running, RunOptions };
 
@@ -59,10 +60,6 @@ export interface Rig {
   supervise(child: ChildProcess): void;
   stop(): Promise<void>;
 }
-
-const PLUGINS = new URL("plugins/index.ts", import.meta.url);
-const installPlugins = async (bin: string, tools: Tools): Promise<Record<string, string>> =>
-  existsSync(PLUGINS) ? (await import(PLUGINS.href)).installPlugins(bin, tools) : {};
 
 const DEPLOYER: Principal = { kind: "role", name: "deployer", path: "/platform/", account: ACCOUNT };
 

@@ -10,9 +10,11 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const modified = (path: string) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function isStale(): boolean {
-  const sources = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).map((path) => `src/${path}`);
+  const sources = ["src", "scripts"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" }).map((path) => join(folder, path)),
+  );
   const built = modified("dist/main.js");
-  return [...sources, "package.json", "scripts/build.js"].some((path) => modified(path) > built);
+  return [...sources, "package.json", "package-lock.json"].some((path) => modified(path) > built);
 }
 
 /** Builds the product unless dist is newer than its sources. */

@@ -21,7 +21,7 @@ def ensure_principal(account: str, region: str, kind: str, name: str, path: str)
             return principal.id
     statement = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": f"arn:{partition}:iam::{account}:root"}}
     trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
-    made = iam.create_user(region, name, path)[0] if kind == "user" else iam.create_role(name, trust, path, None, "", [], "3600")
+    made = iam.create_user(region, name, path) if kind == "user" else iam.create_role(name, trust, path, None, "", [], "3600")
     rig_principals.add(made.id)
     return made.id
 

@@ -73,6 +73,9 @@ def image_id(image: Image, region: str) -> str:
 class PublicImage(Ami):
     """Unlike moto's images, it has its real disks and makes no snapshot in the account."""
 
+    # moto files its models by the second part of this name.
+    __module__ = Ami.__module__
+
     def __init__(self, ec2: Any, image: Image, release: Release):
         TaggedEC2Resource.__init__(self)
         self.ec2_backend, self.id, self.disks = ec2, image_id(image, ec2.region_name), image.disks
