@@ -18,7 +18,9 @@ try {
     if (code !== 0) throw new Error(`\`${step}\` exited with code ${code}`);
   }
   const left = await rig.inventory();
-  console.log(`\nAfter ${rig.calls().length} AWS calls, the account holds:\n${left.map((line) => `  ${line}`).join("\n")}`);
+  console.log(
+    `\nAfter ${rig.calls().length} AWS calls, the account holds:\n${left.map((line) => `  ${line}`).join("\n")}`,
+  );
   if (left.some((line) => !line.startsWith("s3:bucket "))) throw new Error("Only the state bucket should be left.");
 } finally {
   await rig.stop();

@@ -18,7 +18,8 @@ const TRUST = JSON.stringify({
 });
 
 const fails = (promise, name) => expect(promise).rejects.toMatchObject({ name });
-const imageId = async (region) => (await new SSM(rig.clientConfig(region)).getParameter({ Name: IMAGE })).Parameter.Value;
+const imageId = async (region) =>
+  (await new SSM(rig.clientConfig(region)).getParameter({ Name: IMAGE })).Parameter.Value;
 
 async function network(client = ec2) {
   const { VpcId } = (await client.createVpc({ CidrBlock: "10.0.0.0/16" })).Vpc;
@@ -36,7 +37,9 @@ test("a network goes only in order, and then leaves nothing", async () => {
   const nat = { SubnetId: subnets[0], AllocationId, ClientToken: "once" };
   const { NatGatewayId } = (await ec2.createNatGateway(nat)).NatGateway;
   await ec2.createNatGateway(nat);
-  expect((await ec2.describeNatGateways({})).NatGateways).toMatchObject([{ State: "available", AvailabilityMode: "zonal" }]);
+  expect((await ec2.describeNatGateways({})).NatGateways).toMatchObject([
+    { State: "available", AvailabilityMode: "zonal" },
+  ]);
   const { GroupId } = await ec2.createSecurityGroup({ VpcId, GroupName: "web", Description: "web" });
   const elb = new ElasticLoadBalancingV2(rig.clientConfig());
   const { LoadBalancers } = await elb.createLoadBalancer({ Name: "web", Subnets: subnets, SecurityGroups: [GroupId] });
@@ -79,7 +82,10 @@ test("a group's instances take their settings from its template and go with it",
     VPCZoneIdentifier: subnets.join(),
     Tags: [{ Key: "team", Value: "b", PropagateAtLaunch: true }],
     MixedInstancesPolicy: {
-      LaunchTemplate: { LaunchTemplateSpecification: { LaunchTemplateName: "nodes" }, Overrides: [{ InstanceType: "m7g.large" }] },
+      LaunchTemplate: {
+        LaunchTemplateSpecification: { LaunchTemplateName: "nodes" },
+        Overrides: [{ InstanceType: "m7g.large" }],
+      },
       InstancesDistribution: { OnDemandPercentageAboveBaseCapacity: 0 },
     },
   });
@@ -95,26 +101,33 @@ test("a group's instances take their settings from its template and go with it",
       IamInstanceProfile: { Arn: expect.stringContaining("/nodes") },
     })),
   );
-  expect((await ec2.describeVolumes({ Filters })).Volumes).toMatchObject(subnets.map(() => ({ Size: 80, Encrypted: true })));
+  expect((await ec2.describeVolumes({ Filters })).Volumes).toMatchObject(
+    subnets.map(() => ({ Size: 80, Encrypted: true })),
+  );
   await fails(scaling.deleteAutoScalingGroup(group), "ResourceInUseFault");
   await scaling.deleteAutoScalingGroup({ ...group, ForceDelete: true });
   expect(await rig.inventory()).toEqual(before);
 });
 
-test.each(["us-west-2", "us-gov-west-1", "cn-north-1"])("%s has images, old and new, and instance types", async (region) => {
-  const client = new EC2(rig.clientConfig(region));
-  const old = await imageId(region);
-  const { date } = await rig.publishImages();
-  const { Images } = await client.describeImages({ ImageIds: [old, await imageId(region)] });
-  expect(Images).toMatchObject([
-    { ImageId: old, ImageOwnerAlias: "amazon", RootDeviceName: "/dev/xvda", Architecture: "arm64" },
-    { Name: `amazon-eks-node-al2023-arm64-standard-1.36-v${date}` },
-  ]);
-  const Filters = [{ Name: "instance-type", Values: ["m7i.large"] }];
-  const offered = await client.describeInstanceTypeOfferings({ LocationType: "availability-zone-id", Filters });
-  const { AvailabilityZones } = await client.describeAvailabilityZones({});
-  expect(offered.InstanceTypeOfferings.map((o) => o.Location).sort()).toEqual(AvailabilityZones.map((z) => z.ZoneId).sort());
-});
+test.each(["us-west-2", "us-gov-west-1", "cn-north-1"])(
+  "%s has images, old and new, and instance types",
+  async (region) => {
+    const client = new EC2(rig.clientConfig(region));
+    const old = await imageId(region);
+    const { date } = await rig.publishImages();
+    const { Images } = await client.describeImages({ ImageIds: [old, await imageId(region)] });
+    expect(Images).toMatchObject([
+      { ImageId: old, ImageOwnerAlias: "amazon", RootDeviceName: "/dev/xvda", Architecture: "arm64" },
+      { Name: `amazon-eks-node-al2023-arm64-standard-1.36-v${date}` },
+    ]);
+    const Filters = [{ Name: "instance-type", Values: ["m7i.large"] }];
+    const offered = await client.describeInstanceTypeOfferings({ LocationType: "availability-zone-id", Filters });
+    const { AvailabilityZones } = await client.describeAvailabilityZones({});
+    expect(offered.InstanceTypeOfferings.map((o) => o.Location).sort()).toEqual(
+      AvailabilityZones.map((z) => z.ZoneId).sort(),
+    );
+  },
+);
 
 test("IAM keeps its limits and conflicts", async () => {
   await fails(iam.createRole({ RoleName: "x".repeat(65), AssumeRolePolicyDocument: TRUST }), "ValidationError");

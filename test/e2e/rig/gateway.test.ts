@@ -47,11 +47,23 @@ test("each service refuses in its own words", async () => {
       ].map(errorOf),
     );
   const denial = rig.faults.deny("*");
-  expect(await askAll(deployer)).toEqual(["UnauthorizedOperation", "AccessDenied", "AccessDenied", "AccessDeniedException", "AccessDeniedException"]);
+  expect(await askAll(deployer)).toEqual([
+    "UnauthorizedOperation",
+    "AccessDenied",
+    "AccessDenied",
+    "AccessDeniedException",
+    "AccessDeniedException",
+  ]);
   denial.release();
   const expired = await rig.identity({ name: "late" });
   expired.expire();
-  expect(await askAll(as(expired))).toEqual(["RequestExpired", "ExpiredToken", "ExpiredToken", "ExpiredTokenException", "ExpiredTokenException"]);
+  expect(await askAll(as(expired))).toEqual([
+    "RequestExpired",
+    "ExpiredToken",
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "ExpiredTokenException",
+  ]);
 });
 
 test("the SDK takes a throttle, a 500 and a dropped connection for what they are, and retries", async () => {
@@ -80,7 +92,9 @@ test.each([false, true])("a process tree can be killed at a write (after its eff
 
 test("other callers have their own account and partition", async () => {
   const user = await rig.identity({ kind: "user", name: "ann", account: "111122223333" });
-  expect((await new STS(as(user, { region: "cn-north-1" })).getCallerIdentity({})).Arn).toBe("arn:aws-cn:iam::111122223333:user/ann");
+  expect((await new STS(as(user, { region: "cn-north-1" })).getCallerIdentity({})).Arn).toBe(
+    "arn:aws-cn:iam::111122223333:user/ann",
+  );
   expect((await new S3(as(user)).listBuckets({})).Buckets ?? []).toEqual([]);
   const { arn } = await rig.identity({ name: "viewer" });
   const { Credentials } = await new STS(deployer).assumeRole({ RoleArn: arn, RoleSessionName: "ci" });
