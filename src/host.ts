@@ -1,3 +1,5 @@
+import { Failure } from "./errors.ts";
+
 /** What a plan will do to one thing, in the user's terms. */
 export interface Change {
   action: "create" | "update" | "replace" | "delete";
@@ -62,3 +64,11 @@ export async function stage<T>(
     throw error;
   }
 }
+
+/** For a chore whose failure must not fail the run that it ends: `chore().catch(warn(host))`. */
+export const warn =
+  (host: Host) =>
+  (error: unknown): undefined => {
+    if (!(error instanceof Failure)) throw error;
+    host.notify({ type: "note", level: "warning", message: `${error.message} ${error.hint}` });
+  };

@@ -2,7 +2,7 @@ import { findBlockers, findLeftovers, removeLeftovers } from "../aws/leftovers/i
 import { type Live, readLive } from "../aws/live.ts";
 import { assertOurs } from "../checks/ownership.ts";
 import { Refusal } from "../errors.ts";
-import { stage } from "../host.ts";
+import { stage, warn } from "../host.ts";
 import { removeKubeconfig } from "../kube/kubeconfig.ts";
 import { TYPE } from "../programs/types.ts";
 import { awsResources, resourcesOfType } from "../stacks/checkpoint.ts";
@@ -40,7 +40,7 @@ async function remove(invocation: Invocation, run: Run, record: ClusterRecord, l
 
   const vpcId =
     spec.network.kind === "brought" ? spec.network.vpcId : resourcesOfType(snapshot.current.network, TYPE.vpc)[0]?.id;
-  const site = { name, vpcId, vpcIsOurs: spec.network.kind === "made" };
+  const site = { name, spec, vpcId, vpcIsOurs: spec.network.kind === "made" };
   const { leftovers, volumes, notes } = await findLeftovers(aws, site);
   const resources = Object.values(snapshot.current).flatMap(awsResources).length;
   for (const message of notes) host.notify({ type: "note", level: "warning", message });
@@ -67,10 +67,13 @@ async function remove(invocation: Invocation, run: Run, record: ClusterRecord, l
   };
 }
 
-async function leaveKubeconfig({ flags, io }: Invocation, { name, aws }: Pick<Target, "name" | "aws">): Promise<void> {
+async function leaveKubeconfig(
+  { flags, io, host }: Invocation,
+  { name, aws }: Pick<Target, "name" | "aws">,
+): Promise<void> {
   if (flags.kubeconfig === false) return;
   const arn = `arn:${aws.partition}:eks:${aws.region}:${aws.account}:cluster/${name}`;
-  await removeKubeconfig({ name, region: aws.region, arn }, { path: flags.kubeconfig, env: io.env });
+  await removeKubeconfig({ name, region: aws.region, arn }, { path: flags.kubeconfig, env: io.env }).catch(warn(host));
 }
 
 async function nothingThere(invocation: Invocation, target: Target): Promise<Result> {

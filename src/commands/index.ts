@@ -29,6 +29,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [...TARGET, ...SETTINGS, "yes", "allowRemovals", "drain", "skipCheck", "kubeconfig"],
     changes: true,
+    load: async () => (await import("./up.ts")).up,
   },
   preview: {
     summary: "Show the plan, drift and monthly cost; change nothing",
@@ -37,6 +38,7 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["preview --name prod --exit-code", "exit 3 if the cluster has drifted"],
     ],
     flags: [...TARGET, ...SETTINGS, "skipCheck", "exitCode"],
+    load: async () => (await import("./preview.ts")).preview,
   },
   destroy: {
     summary: "Remove a cluster and what its controllers left behind",
@@ -46,6 +48,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [...TARGET, "yes", "deleteVolumes", "kubeconfig"],
     changes: true,
+    load: async () => (await import("./destroy.ts")).destroy,
   },
   status: {
     summary: "Say whether a cluster is healthy and, if not, why",
@@ -56,6 +59,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     summary: "List the clusters in the state",
     examples: [["list --region eu-west-1", "this account's clusters in one region"]],
     flags: ["file", "region", "profile", "state"],
+    load: async () => (await import("./list.ts")).list,
   },
   upgrade: {
     summary: "Upgrade the control plane, add-ons and nodes",
@@ -63,8 +67,9 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["upgrade --name prod --to 1.37", "one minor version at a time, up to 1.37"],
       ["upgrade -f prod.yaml", "to the file's version, with current images and add-ons"],
     ],
-    flags: [...TARGET, "to", "yes", "drain", "skipCheck"],
+    flags: [...TARGET, "to", "yes", "allowRemovals", "drain", "skipCheck"],
     changes: true,
+    load: async () => (await import("./upgrade.ts")).upgrade,
   },
   init: {
     summary: "Write a config file from questions, flags or an eksctl file",
@@ -117,12 +122,14 @@ export const COMMANDS: Record<string, CommandRow> = {
     examples: [["release --name prod", "archive the state and print every resource's id"]],
     flags: [...TARGET, "yes"],
     changes: true,
+    load: async () => (await import("./release.ts")).release,
   },
   unlock: {
     summary: "Remove the lock that a killed run left",
     examples: [["unlock --name prod", "say who holds it, then ask"]],
     flags: [...TARGET, "yes"],
     changes: true,
+    load: async () => (await import("./unlock.ts")).unlock,
   },
   completion: {
     summary: "Print a completion script for bash, zsh or fish",

@@ -7,13 +7,16 @@ import { costOf, propose, runOn } from "./proposal.ts";
 import { configOf, openTarget, specOf } from "./target.ts";
 import type { Command } from "./types.ts";
 
+/** Prices are part of what was asked for here, unlike in `up`, which never waits for them. */
+const PRICES_WAIT_MS = 1500;
+
 export const preview: Command = async (invocation) => {
   const target = await openTarget(invocation);
   const config = configOf(invocation, target);
 
   return runOn(invocation, target, async (run) => {
     const spec = specOf(target, config, target.record?.spec);
-    const prices = costOf(target, spec);
+    const prices = costOf(run, spec, target.record?.spec);
     const [proposal, holder] = await Promise.all([
       propose(invocation, run, target, { config, spec, planNew: true }),
       readLock(target.store),
@@ -25,10 +28,10 @@ export const preview: Command = async (invocation) => {
       ...(removals.length > 0 ? [`With --yes, up needs --allow-removals for: ${removals.join(", ")}.`] : []),
     ];
     const notes = [...proposal.notes, ...warnings.map((message) => ({ level: "warning" as const, message }))];
-    const shown = { ...proposal, notes, cost: await prices() };
+    const shown = { ...proposal, notes, cost: await prices(PRICES_WAIT_MS) };
 
     const changed = changes.length > 0;
-    await publishToGithub(invocation.io.env, { summary: planMarkdown(shown), outputs: { changed: String(changed) } });
+    await publishToGithub(invocation.io.env, { summary: planMarkdown(shown), outputs: { changes: String(changed) } });
     return {
       json: {
         name: target.name,

@@ -72,6 +72,8 @@ export async function propose(
   const refreshing = takeSnapshot(run, record);
   refreshing.catch(() => {});
   const { spec, live, notes } = await stage(host, { id: "checks", title: "Checking" }, async () => {
+    // A killed run may have left things in flight, which the snapshot waits for.
+    if (record?.converged === false) await refreshing;
     const [spec, live] = await Promise.all([wish.spec, readLive(aws, name)]);
     const started =
       live.cluster || Object.values((await refreshing).current).some((stack) => awsResources(stack).length > 0);
@@ -100,9 +102,16 @@ export async function propose(
 }
 
 /** Fetches prices while the plan is made, and returns a way to read those that have come. */
-export function costOf({ aws, record }: Target, spec: Promise<Spec>): (waitMs?: number) => Promise<CostReport> {
-  const started = spec.then((next) => startCost(aws, next, record?.spec));
+export function costOf(
+  { aws, signal }: Run,
+  spec: Promise<Spec>,
+  previous?: Spec,
+): (waitMs?: number) => Promise<CostReport> {
+  const started = spec.then((next) => startCost(aws, next, previous));
+  const report = async (waitMs?: number): Promise<CostReport> => (await started).report(waitMs);
   // A Spec that cannot be made is reported by `propose`.
   started.catch(() => {});
-  return async (waitMs) => (await started).report(waitMs);
+  // A report drops the requests in flight, which would keep the process alive.
+  signal.addEventListener("abort", () => report().catch(() => {}));
+  return report;
 }

@@ -1,3 +1,4 @@
+import { warn } from "../host.ts";
 import { kubeClient } from "../kube/client.ts";
 import { mergeKubeconfig } from "../kube/kubeconfig.ts";
 import type { Outputs } from "../programs/outputs.ts";
@@ -21,7 +22,7 @@ export const up: Command = async (given) => {
   return runOn(invocation, target, async (run) => {
     await assertUnlocked(target.store, target.name);
     const spec = specOf(target, config, target.record?.spec);
-    const cost = costOf(target, spec);
+    const cost = costOf(run, spec, target.record?.spec);
     const proposal = await propose(invocation, run, target, { config, spec });
     if (isIdle(proposal)) return finish(invocation, run, proposal, storedOutputs(proposal));
 
@@ -69,7 +70,9 @@ async function finish({ flags, io }: Invocation, run: Run, proposal: Proposal, o
   const kubeconfig =
     flags.kubeconfig === false
       ? undefined
-      : await mergeKubeconfig({ ...cluster, profile: flags.profile }, { path: flags.kubeconfig, env: io.env });
+      : await mergeKubeconfig({ ...cluster, profile: flags.profile }, { path: flags.kubeconfig, env: io.env }).catch(
+          warn(run.host),
+        );
   const readiness = await checkNodes(run, proposal, kubeClient(run.aws, cluster));
 
   const changed = isNew || changes.length > 0;

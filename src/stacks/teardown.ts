@@ -63,6 +63,15 @@ export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): P
     await early;
   }
 
+  // The provider would try for 20 minutes without saying what it waits for.
+  const blocking = await hooks.blockers().catch(() => []);
+  if (blocking.length > 0) {
+    host.notify({
+      type: "note",
+      level: "warning",
+      message: `The VPC cannot go until these have: ${blocking.join("; ")}`,
+    });
+  }
   await remove("network").catch(async (error: unknown) => {
     if (!(error instanceof Failure) || signal.aborted) throw error;
     const blockers = await hooks.blockers().catch(() => []);

@@ -69,7 +69,8 @@ export function s3Store(bucket: Bucket, path: string[]): Store {
         },
       ),
     async remove(keys) {
-      await pLimit(16).map(keys, (key) => s3.send(new DeleteObjectCommand(at(key))));
+      const limit = pLimit(16);
+      await Promise.all(keys.map((key) => limit(() => s3.send(new DeleteObjectCommand(at(key))))));
     },
     keys: () => list(undefined, (page) => page.Contents?.flatMap(({ Key }) => Key ?? [])),
     folders: () => list("/", (page) => page.CommonPrefixes?.flatMap((entry) => entry.Prefix ?? [])),

@@ -1,0 +1,152 @@
+import { upgradeInsights } from "../aws/insights.ts";
+import { type Live, readLive } from "../aws/live.ts";
+import type { Config } from "../config/schema.ts";
+import { setVersionInFile } from "../config/write.ts";
+import { EXIT, Failure, Refusal } from "../errors.ts";
+import { kubeClient } from "../kube/client.ts";
+import { laggingFargatePods } from "../kube/fargate.ts";
+import type { Outputs } from "../programs/outputs.ts";
+import { kubernetesVersions } from "../spec/offers.ts";
+import type { Spec } from "../spec/types.ts";
+import { type Hop, upgradeRoute } from "../spec/upgrade-route.ts";
+import { removalsOf } from "../stacks/gate.ts";
+import { assertUnlocked } from "../stacks/lock.ts";
+import { type ClusterRecord, readRecord } from "../stacks/record.ts";
+import type { Run } from "../stacks/run.ts";
+import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
+import { renderPlan } from "../ui/plan.ts";
+import { renderRoute, renderUpgraded } from "../ui/upgrade.ts";
+import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./converge.ts";
+import { type Proposal, propose, runOn } from "./proposal.ts";
+import { configOf, declined, openTarget, requireRecord, specOf, type Target } from "./target.ts";
+import type { Command, Invocation } from "./types.ts";
+
+interface Step extends Hop {
+  config: Config;
+  spec: Spec;
+}
+
+export const upgrade: Command = async (invocation) => {
+  const target = await openTarget(invocation);
+  const record = requireRecord(target);
+  const { name, aws, source } = target;
+  await assertUnlocked(target.store, name);
+
+  return runOn(invocation, target, async (run) => {
+    // What a killed run had started must have finished before the cluster's version can be read.
+    if (!record.converged) await takeSnapshot(run, record);
+    const live = await readLive(aws, name);
+    const from = liveVersion(name, live);
+    const config = configOf(invocation, target);
+    const to = invocation.flags.to ?? (source.file ? config.version : undefined) ?? from;
+    const offered = (await kubernetesVersions(aws)).map(({ version }) => version);
+    const steps = await resolveSteps(target, record, config, upgradeRoute({ from, to, offered, live, record }));
+
+    const [first, ...later] = steps as [Step, ...Step[]];
+    if (to !== from) await heedInsights(invocation, run, to);
+    const proposal = await proposeStep(invocation, run, target, first);
+    const idle = later.length === 0 && isIdle(proposal);
+    if (!idle) {
+      run.host.notify({ type: "text", text: renderRoute(record.spec, from, steps) });
+      run.host.notify({ type: "text", text: renderPlan(proposal) });
+      await assertPermitted(invocation, run, proposal);
+      if (!(await run.host.ask({ type: "confirm", message: `Upgrade ${name} to ${to}?` }))) throw declined();
+    }
+
+    // First, so that after an interruption the file still says where to go.
+    const file = config.version && config.version !== to ? source.file : undefined;
+    if (file) await setVersionInFile(file, to);
+    const outputs = idle
+      ? storedOutputs(proposal)
+      : await whileLocked(run, "upgrade", proposal.plan.snapshot, async () => {
+          let result = await takeStep(invocation, run, proposal);
+          for (const step of later)
+            result = await takeLaterStep(invocation, run, target, step, removalsOf(proposal.plan));
+          return result;
+        });
+
+    const fargatePods = await laggingFargatePods(
+      kubeClient(aws, { name, ...outputs.cluster }),
+      steps.at(-1)?.spec ?? record.spec,
+    );
+    return {
+      json: {
+        name,
+        region: aws.region,
+        from,
+        to,
+        changed: !idle,
+        steps: steps.map(({ version }) => version),
+        fargatePods,
+      },
+      text: renderUpgraded({ name, to, changed: !idle, fargatePods, file }),
+    };
+  });
+};
+
+function liveVersion(name: string, { cluster }: Live): string {
+  if (cluster?.version) return cluster.version;
+  throw new Refusal("no-such-cluster", `${name} has no control plane to upgrade.`, { hint: "Run up to make it." });
+}
+
+/** All at the start, so that a pinned add-on or image that a later version lacks is refused before anything moves. */
+async function resolveSteps(target: Target, record: ClusterRecord, base: Config, route: Hop[]): Promise<Step[]> {
+  const steps: Step[] = [];
+  for (const hop of route) {
+    const config = { ...base, version: hop.version };
+    const spec = await specOf(target, config, steps.at(-1)?.spec ?? record.spec, hop.repin ? hop.version : undefined);
+    steps.push({ ...hop, config, spec });
+  }
+  return steps;
+}
+
+async function heedInsights({ flags }: Invocation, { aws, name, host }: Run, version: string): Promise<void> {
+  if (flags.skipCheck?.includes("insights")) return;
+  const { errors, warnings } = await upgradeInsights(aws, name, version);
+  for (const { where, message } of warnings) {
+    host.notify({ type: "note", level: "warning", message: where ? `${where}: ${message}` : message });
+  }
+  if (errors.length === 0) return;
+  throw new Refusal("upgrade-blocked", `EKS has found things in ${name} that would break on the way to ${version}.`, {
+    problems: errors,
+    hint: "Mend them first. A finding can outlast its cause by 30 days: --skip-check insights goes ahead regardless.",
+  });
+}
+
+const proposeStep = (invocation: Invocation, run: Run, target: Target, { config, spec }: Step): Promise<Proposal> =>
+  propose(invocation, run, target, { config, spec: Promise.resolve(spec), upgrading: true });
+
+/** Within a step the engine's own order holds: control plane, networking add-ons, nodes, the other add-ons. */
+async function takeStep(invocation: Invocation, run: Run, proposal: Proposal): Promise<Outputs> {
+  const outputs = await converge(invocation, run, proposal);
+  await checkNodes(run, proposal, kubeClient(run.aws, { name: run.name, ...outputs.cluster }));
+  return outputs;
+}
+
+async function takeLaterStep(
+  invocation: Invocation,
+  run: Run,
+  target: Target,
+  step: Step,
+  agreed: string[],
+): Promise<Outputs> {
+  run.host.notify({ type: "note", level: "info", message: `Moving to ${step.version}` });
+  try {
+    // EKS looks one version ahead, so there may be new findings.
+    await heedInsights(invocation, run, step.version);
+    const proposal = await proposeStep(invocation, run, { ...target, record: await readRecord(run.store) }, step);
+    const surprises = removalsOf(proposal.plan).filter((subject) => !agreed.includes(subject));
+    if (surprises.length > 0) {
+      throw new Failure("plan-changed", `The step to ${step.version} would remove ${surprises.join(", ")}.`, {
+        hint: "Run the same command again to see the new plan.",
+      });
+    }
+    await assertPermitted(invocation, run, proposal);
+    return await takeStep(invocation, run, proposal);
+  } catch (error) {
+    // Exit code 2 would say that nothing has changed.
+    if (error instanceof Failure && error.exitCode === EXIT.refused)
+      throw new Failure(error.code, error.message, error);
+    throw error;
+  }
+}
