@@ -107,7 +107,11 @@ test("a cancelled update waits for the create in flight and starts nothing more"
   const stack = await Stack.create("cancel", workspace);
   const held = rig.faults.hold("iam:CreateRole");
   const abort = new AbortController();
-  held.reached.then(() => abort.abort());
+  held.reached.then(() => {
+    abort.abort();
+    // The engine gives no sign that it has taken the signal.
+    setTimeout(held.release, 1000);
+  });
   const chain = program((options) => {
     new aws.iam.InstanceProfile(
       "next",
@@ -115,8 +119,7 @@ test("a cancelled update waits for the create in flight and starts nothing more"
       options,
     );
   });
-  const onOutput = (text) => text.includes("^C received") && held.release();
-  const writes = await writesOf(() => expect(stack.up({ ...chain, signal: abort.signal, onOutput })).rejects.toThrow());
+  const writes = await writesOf(() => expect(stack.up({ ...chain, signal: abort.signal })).rejects.toThrow());
   expect(writes).toEqual(["CreateRole"]);
   const { deployment } = await stack.exportStack();
   expect(deployment.pending_operations).toBeUndefined();
