@@ -1,8 +1,9 @@
 import { findBlockers, findLeftovers, removeLeftovers } from "../aws/leftovers/index.ts";
 import { type Live, readLive } from "../aws/live.ts";
 import { assertOurs } from "../checks/ownership.ts";
-import { Refusal } from "../errors.ts";
+import { Failure, Refusal } from "../errors.ts";
 import { stage, warn } from "../host.ts";
+import { pause } from "../kube/client.ts";
 import { removeKubeconfig } from "../kube/kubeconfig.ts";
 import { TYPE } from "../programs/types.ts";
 import { awsResources, resourcesOfType } from "../stacks/checkpoint.ts";
@@ -16,6 +17,9 @@ import { renderDestroy, renderVolumes } from "../ui/destroy.ts";
 import { assertStateHolds, runOn } from "./proposal.ts";
 import { declined, openTarget, type Target } from "./target.ts";
 import type { Command, Invocation, Result } from "./types.ts";
+
+/** AWS takes some minutes to remove the network interfaces of what has just been deleted. */
+const INTERFACES_LINGER_MS = 600_000;
 
 export const destroy: Command = async (invocation) => {
   const target = await openTarget(invocation);
@@ -56,7 +60,7 @@ async function remove(invocation: Invocation, run: Run, record: ClusterRecord, l
           removeLeftovers(aws, { ...site, deleteVolumes, logGroupIsOurs: true }, { host, signal, stage: "leftovers" }),
         ));
       },
-      blockers: async () => (vpcId ? findBlockers(aws, vpcId) : []),
+      assertVpcIsFree: async () => (vpcId && site.vpcIsOurs ? assertVpcIsFree(run, vpcId) : undefined),
     });
     await leaveKubeconfig(invocation, run);
     await forget(store);
@@ -65,6 +69,28 @@ async function remove(invocation: Invocation, run: Run, record: ClusterRecord, l
     json: { name, region: aws.region, destroyed: true, resources, leftovers, keptVolumes },
     text: [`${name} is gone.`, ...(keptVolumes.length > 0 ? [renderVolumes(keptVolumes)] : [])].join("\n\n"),
   };
+}
+
+async function assertVpcIsFree({ aws, host, signal }: Run, vpcId: string): Promise<void> {
+  const deadline = Date.now() + INTERFACES_LINGER_MS;
+  let blockers = await findBlockers(aws, vpcId);
+  if (blockers.length === 0) return;
+  await stage(host, { id: "interfaces", title: "Waiting for the VPC to empty" }, async () => {
+    while (blockers.length > 0) {
+      if (Date.now() > deadline || !blockers.every((blocker) => blocker.startsWith("network interface"))) {
+        throw new Failure(
+          "still-in-use",
+          `The cluster is gone, but ${vpcId} holds things that eks-install did not make.`,
+          {
+            problems: blockers.map((message) => ({ message })),
+            hint: "Delete or move them and run destroy again. To keep them and the VPC, run release.",
+          },
+        );
+      }
+      await pause(5000, signal);
+      blockers = await findBlockers(aws, vpcId);
+    }
+  });
 }
 
 async function leaveKubeconfig(

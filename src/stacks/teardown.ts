@@ -1,4 +1,3 @@
-import { Failure } from "../errors.ts";
 import { stage } from "../host.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
@@ -15,8 +14,8 @@ const WAYS_OUT: string[] = [TYPE.natGateway, TYPE.address, TYPE.endpoint];
 interface Hooks {
   /** Removes what the cluster's controllers made, once they can no longer make it again. */
   sweep(): Promise<void>;
-  /** Names what keeps the VPC from going. */
-  blockers(): Promise<string[]>;
+  /** The provider would try a blocked subnet for 20 minutes without saying what it waits for. */
+  assertVpcIsFree(): Promise<void>;
 }
 
 /** Removes the stacks in reverse order. One that fails to go stops the rest, so its roles stay. */
@@ -63,22 +62,7 @@ export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): P
     await early;
   }
 
-  // The provider would try for 20 minutes without saying what it waits for.
-  const blocking = await hooks.blockers().catch(() => []);
-  if (blocking.length > 0) {
-    host.notify({
-      type: "note",
-      level: "warning",
-      message: `The VPC cannot go until these have: ${blocking.join("; ")}`,
-    });
-  }
-  await remove("network").catch(async (error: unknown) => {
-    if (!(error instanceof Failure) || signal.aborted) throw error;
-    const blockers = await hooks.blockers().catch(() => []);
-    throw new Failure(error.code, error.message, {
-      hint: error.hint,
-      problems: blockers.map((message) => ({ message })),
-    });
-  });
+  await hooks.assertVpcIsFree();
+  await remove("network");
   await remove("iam");
 }
