@@ -164,6 +164,7 @@ function createEndpoints(site: Site, zones: Zone[], routeTableIds: pulumi.Output
       description: "HTTPS from the VPC to its interface endpoints",
       vpcId: vpc.id,
       ingress: [{ protocol: "tcp", fromPort: 443, toPort: 443, cidrBlocks: [network.cidr] }],
+      egress: [],
       tags: named("endpoints"),
     },
     { provider },

@@ -23,6 +23,8 @@ export interface StateResource {
   protect?: boolean;
   /** Replaced, and waiting to be deleted. */
   delete?: boolean;
+  /** Deleted, and waiting for its replacement. */
+  pendingReplacement?: boolean;
 }
 
 export interface PendingOperation {
