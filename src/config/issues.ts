@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { clip, type Data, type Finding, isMap, nearest, type Path, pathText, valueAt } from "./finding.ts";
-import { branchOf, formOf, type Schema, schemaAt } from "./shape.ts";
+import { branchOf, descriptionOf, formOf, type Schema, schemaAt } from "./shape.ts";
 
 type Issue = z.core.$ZodIssue;
 
@@ -29,7 +29,7 @@ function hintFor(schema: Schema, value: unknown): string {
     if (parts.every((part) => form.safeParse(part).success)) return "Give one value; a list is written [a, b].";
   }
   if (example) return `For example: ${example}`;
-  return z.globalRegistry.get(schema)?.description ?? "Correct it or remove it.";
+  return descriptionOf(schema) || "Correct it or remove it.";
 }
 
 function describe(issue: Issue, value: unknown): string {

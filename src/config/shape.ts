@@ -59,3 +59,5 @@ export function withoutDefaults(schema: Schema, value: unknown): unknown {
       .map(([key, item]) => [key, withoutDefaults(childOf(form, key), item)]),
   );
 }
+
+export const descriptionOf = (schema: Schema): string => z.globalRegistry.get(schema)?.description ?? "";

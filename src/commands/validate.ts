@@ -1,0 +1,18 @@
+import { buildConfig, DEFAULT_FILE, readSource } from "../config/source.ts";
+import { Refusal } from "../errors.ts";
+import type { Command } from "./types.ts";
+
+export const validate: Command = async ({ flags, io, host }) => {
+  const source = await readSource(flags, io);
+  if (!source.content) {
+    throw new Refusal("no-file", `There is no ${DEFAULT_FILE} in this folder.`, {
+      hint: "Name a file with -f, or write one with `eks-install init`.",
+    });
+  }
+  const config = buildConfig(source, flags);
+  for (const message of source.notes) host.notify({ type: "note", level: "info", message });
+  return {
+    json: config,
+    text: `${source.content.name} is valid. \`eks-install preview\` checks it against your account.`,
+  };
+};
