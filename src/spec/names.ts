@@ -15,8 +15,10 @@ export const TAG = {
   state: "eks-install:state",
   /** On a node group and its auto scaling group: the group's name in the config. */
   group: "eks-install:group",
-  /** On a node role's access entry, which dies with the role whose unique id this is. */
-  roleId: "eks-install:role-id",
+  /** On a self-managed group's auto scaling group: the Kubernetes version of its nodes. */
+  version: "eks-install:version",
+  /** On an access entry: a change remakes the entry. */
+  revision: "eks-install:revision",
 } as const;
 
 export const ownershipTags = ({ name, region }: ClusterId): Record<string, string> => ({
@@ -28,7 +30,7 @@ export const digest = (text: string, length = 6): string =>
   createHash("sha256").update(text).digest("hex").slice(0, length);
 
 /** Cuts a name to `limit` characters, keeping different names different. */
-export const fit = (name: string, limit: number): string =>
+export const shorten = (name: string, limit: number): string =>
   name.length <= limit ? name : `${name.slice(0, limit - 7)}-${digest(name)}`;
 
 /** Starts every physical name that we choose, so that a policy can scope to it. At most 40 characters. */
@@ -36,12 +38,15 @@ export const namePrefix = ({ name, region }: ClusterId): string =>
   `eks-install-${name.slice(0, 20)}-${digest(`${region}/${name}`)}-`;
 
 export const physicalName = (cluster: ClusterId, key: string, limit = 64): string =>
-  fit(`${namePrefix(cluster)}${key}`, limit);
+  shorten(`${namePrefix(cluster)}${key}`, limit);
 
 /** What EKS calls a managed group or Fargate profile, and Auto Scaling a self-managed group. */
 export const groupName = (cluster: ClusterId, group: { id: string; type: string }): string =>
-  group.type === "self-managed" ? physicalName(cluster, group.id, 128) : fit(group.id, 63);
+  group.type === "self-managed" ? physicalName(cluster, group.id, 128) : shorten(group.id, 63);
 
 export const stateBucket = (account: string, region: string): string => `eks-install-${account}-${region}`;
 
 export const logGroupName = (name: string): string => `/aws/eks/${name}/cluster`;
+
+/** The value of `TAG.state`: tags take few characters and at most 256 of them. */
+export const stateTag = (state: string): string => shorten(state.replace(/[^\p{L}\p{N} +\-=._:/@]/gu, "_"), 256);

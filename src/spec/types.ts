@@ -35,6 +35,8 @@ export interface Spec
   podIdentities: PodIdentitySpec[];
   /** Present with the Karpenter preset. `role` is its nodes' role. */
   karpenter?: { role: string; queueName: string };
+  /** What AWS answered when the choices were made, so that the same config gives the same Spec without asking again. */
+  lookups: Record<string, unknown>;
 }
 
 export interface IamSpec {
@@ -95,6 +97,8 @@ export interface BroughtNetwork {
   privateSubnets: Subnet[];
   publicSubnets: Subnet[];
   controlPlaneSubnetIds: string[];
+  /** Sorted. EKS lets the control plane's subnets change, but not their zones. */
+  controlPlaneZones: string[];
 }
 
 export type NetworkSpec = MadeNetwork | BroughtNetwork;
@@ -129,7 +133,7 @@ interface InstanceChoices extends GroupIdentity {
   max: number;
   desired: number;
   architecture: "x86_64" | "arm64";
-  /** EKS's name for the kind of image, such as `AL2023_ARM_64_STANDARD`. */
+  /** EKS's name for the kind of image, such as `AL2023_ARM_64_STANDARD`. Not for EKS with a custom image. */
   amiType: string;
   /** `device` is the root volume, or Bottlerocket's data volume. */
   disk: ManagedGroupConfig["disk"] & { size: number; device: string };
@@ -163,6 +167,7 @@ export type GroupSpec = InstanceGroupSpec | FargateGroupSpec;
 export interface AddonSpec {
   name: string;
   version: string;
+  namespace: string;
   /** The user's values over those that other settings imply, such as prefix delegation. */
   values: Record<string, unknown>;
   /** True for what nodes need in order to join, and for other DaemonSets that are healthy without nodes. */

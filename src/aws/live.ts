@@ -1,0 +1,90 @@
+import { AutoScalingClient, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import {
+  type Cluster,
+  DescribeClusterCommand,
+  DescribeFargateProfileCommand,
+  DescribeNodegroupCommand,
+  EKSClient,
+  paginateListFargateProfiles,
+  paginateListNodegroups,
+} from "@aws-sdk/client-eks";
+import { TAG } from "../spec/names.ts";
+import type { GroupSpec, LiveSizes } from "../spec/types.ts";
+import { isNotFound, unless } from "./errors.ts";
+import { collect } from "./pages.ts";
+import type { Aws } from "./session.ts";
+import { tagMap } from "./tags.ts";
+
+export interface LiveGroup {
+  /** As in the config. */
+  name: string;
+  awsName: string;
+  type: GroupSpec["type"];
+  version?: string;
+  desired?: number;
+}
+
+/** The cluster and our groups as AWS has them now. */
+export interface Live {
+  cluster?: Cluster;
+  sizes: LiveSizes;
+  groups: LiveGroup[];
+}
+
+type Found = Omit<LiveGroup, "name"> & { tags?: Record<string, string> };
+
+/** Lists and then describes; the cluster or a group can be gone at either step. */
+async function describeAll(names: Promise<string[]>, describe: (name: string) => Promise<Found>): Promise<Found[]> {
+  const listed = (await unless(names, isNotFound)) ?? [];
+  const found = await Promise.all(listed.map((name) => unless(describe(name), isNotFound)));
+  return found.filter((group) => group !== undefined);
+}
+
+const managedGroups = (client: EKSClient, clusterName: string): Promise<Found[]> =>
+  describeAll(
+    collect(paginateListNodegroups({ client }, { clusterName }), (page) => page.nodegroups),
+    async (nodegroupName) => {
+      const { nodegroup } = await client.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }));
+      const { tags, version, scalingConfig } = nodegroup ?? {};
+      return { awsName: nodegroupName, type: "managed", tags, version, desired: scalingConfig?.desiredSize };
+    },
+  );
+
+const fargateProfiles = (client: EKSClient, clusterName: string): Promise<Found[]> =>
+  describeAll(
+    collect(paginateListFargateProfiles({ client }, { clusterName }), (page) => page.fargateProfileNames),
+    async (fargateProfileName) => {
+      const reply = await client.send(new DescribeFargateProfileCommand({ clusterName, fargateProfileName }));
+      return { awsName: fargateProfileName, type: "fargate", tags: reply.fargateProfile?.tags };
+    },
+  );
+
+async function selfManagedGroups(client: AutoScalingClient, clusterName: string): Promise<Found[]> {
+  const pages = paginateDescribeAutoScalingGroups(
+    { client },
+    { Filters: [{ Name: `tag:${TAG.cluster}`, Values: [clusterName] }] },
+  );
+  return (await collect(pages, (page) => page.AutoScalingGroups)).flatMap((group): Found[] => {
+    const tags = tagMap(group.Tags);
+    if ("eks:nodegroup-name" in tags) return [];
+    const { AutoScalingGroupName: awsName = "", DesiredCapacity: desired } = group;
+    return [{ awsName, type: "self-managed", tags, version: tags[TAG.version], desired }];
+  });
+}
+
+export async function readLive(aws: Aws, name: string): Promise<Live> {
+  const eks = aws.client(EKSClient);
+  const [described, ...found] = await Promise.all([
+    unless(eks.send(new DescribeClusterCommand({ name })), isNotFound),
+    managedGroups(eks, name),
+    fargateProfiles(eks, name),
+    selfManagedGroups(aws.client(AutoScalingClient), name),
+  ]);
+  const groups = found.flat().flatMap(({ tags, ...group }): LiveGroup[] => {
+    const groupName = tags?.[TAG.group];
+    return groupName && tags[TAG.cluster] === name ? [{ name: groupName, ...group }] : [];
+  });
+  // Two generations of a group coexist during a replacement, and the larger one comes last.
+  const sized = groups.flatMap(({ name, desired }) => (desired === undefined ? [] : [[name, desired] as const]));
+  return { cluster: described?.cluster, groups, sizes: Object.fromEntries(sized.sort((a, b) => a[1] - b[1])) };
+}

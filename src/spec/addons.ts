@@ -1,0 +1,190 @@
+import { closest } from "fastest-levenshtein";
+import type { Config } from "../config/schema.ts";
+import { type Context, nearest, together, unfit, unique } from "./context.ts";
+import type { AddonConfiguration, AddonOffer } from "./facts.ts";
+import { isWindows } from "./query.ts";
+import { cniPermissions, defineRole, workloadTrust } from "./roles.ts";
+import type { AddonSpec, RoleSpec } from "./types.ts";
+import { compareVersions } from "./versions.ts";
+import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT } from "./workloads.ts";
+
+type AddonConfig = Config["addons"][number];
+type Values = Record<string, unknown>;
+
+/** DaemonSets, which are healthy with no nodes and never run on Fargate. */
+const BEFORE_COMPUTE = [
+  "vpc-cni",
+  "kube-proxy",
+  POD_IDENTITY_AGENT,
+  "eks-node-monitoring-agent",
+  "aws-guardduty-agent",
+];
+
+/** Auto Mode's nodes have networking, DNS and Pod Identity built in, and Fargate has all but DNS. */
+export const defaultAddons = (has: { ownNodes: boolean; fargate: boolean; autoPools: boolean }): string[] => [
+  ...(has.ownNodes ? ["vpc-cni", "kube-proxy", POD_IDENTITY_AGENT] : []),
+  ...(has.ownNodes || has.fargate ? ["coredns"] : []),
+  ...(has.ownNodes || has.fargate || has.autoPools ? ["metrics-server"] : []),
+];
+
+/** What is recorded of an add-on. There is no `release` of a default add-on that the region lacks. */
+interface Pin {
+  kubernetes: string;
+  wanted?: string;
+  release?: { version: string; namespace: string } & Pick<AddonConfiguration, "identities">;
+}
+
+/** `1.2` and `v1.2.3` stand for the newest build that starts so. */
+function isRelease(version: string, wanted: string): boolean {
+  const stem = `v${wanted.replace(/^v/, "")}`;
+  return wanted === "latest" || version === stem || version.startsWith(`${stem}.`) || version.startsWith(`${stem}-`);
+}
+
+/** Unless asked, an add-on never goes back from a release that is still offered. */
+export function pickRelease({ releases }: AddonOffer, wanted?: string, installed?: string) {
+  if (wanted) return releases.find(({ version }) => isRelease(version, wanted));
+  const usual = releases.find((release) => release.isDefault) ?? releases[0];
+  const current = releases.find(({ version }) => version === installed);
+  return current && usual && compareVersions(current.version, usual.version) > 0 ? current : usual;
+}
+
+/** `where` is absent for an add-on that is there only by default. */
+function pin(
+  context: Context,
+  { name, version: wanted }: AddonConfig,
+  kubernetes: string,
+  where?: string,
+): Promise<Pin> {
+  const { facts, previous, region, upgrading } = context;
+  const ask = async (): Promise<Pin> => {
+    const offer = await facts.addon(name, kubernetes);
+    if (!offer && !where) return { kubernetes };
+    if (!offer) {
+      const names = (await facts.addons(kubernetes)).map((other) => other.name);
+      throw unfit(
+        `${where}`,
+        `EKS offers no add-on "${name}" for Kubernetes ${kubernetes} in ${region}.`,
+        nearest(name, names),
+      );
+    }
+    const release = pickRelease(offer, wanted, previous?.addons.find((addon) => addon.name === name)?.version);
+    if (!release) {
+      const versions = offer.releases.map(({ version }) => version);
+      throw unfit(
+        `${where}.version`,
+        `EKS does not offer ${name} ${wanted} for Kubernetes ${kubernetes}.`,
+        `The nearest is ${closest(wanted ?? "", versions)}; without a version it is ${pickRelease(offer)?.version}.`,
+      );
+    }
+    const { version } = release;
+    const { identities } = await facts.addonConfiguration(name, version);
+    return { kubernetes, wanted, release: { version, namespace: offer.namespace, identities } };
+  };
+  const isGood = (old: Pin): boolean => {
+    if (upgrading || old.kubernetes !== kubernetes) return false;
+    if (!old.release) return !where;
+    return !wanted || wanted === old.wanted || (wanted !== "latest" && isRelease(old.release.version, wanted));
+  };
+  return context.remember(`addon/${name}`, ask, isGood);
+}
+
+/** Values that other settings call for. The add-ons' schemas want these as strings. */
+function impliedValues({ network, nodeGroups }: Config, name: string): Values {
+  if (name !== "vpc-cni") return {};
+  const windows = nodeGroups.some(isWindows);
+  return {
+    ...(network.prefixDelegation && { env: { ENABLE_PREFIX_DELEGATION: "true", WARM_PREFIX_TARGET: "1" } }),
+    ...(windows && { enableWindowsIpam: "true" }),
+    ...(windows && network.prefixDelegation && { enableWindowsPrefixDelegation: "true" }),
+  };
+}
+
+const isMap = (value: unknown): value is Values => typeof value === "object" && value !== null && !Array.isArray(value);
+
+const overlay = (under: Values, over: Values): Values => ({
+  ...under,
+  ...Object.fromEntries(
+    Object.entries(over).map(([key, value]) => {
+      const base = Object.hasOwn(under, key) ? under[key] : undefined;
+      return [key, isMap(base) && isMap(value) ? overlay(base, value) : value];
+    }),
+  ),
+});
+
+type Identity = Pick<AddonSpec, "podIdentities" | "irsaRole"> & { roles: RoleSpec[] };
+
+/** With a hop limit of 1, pods cannot borrow the node's role, so an add-on that calls AWS needs its own. */
+function chooseIdentity(
+  context: Context,
+  asked: AddonConfig,
+  release: NonNullable<Pin["release"]>,
+  where: string,
+): Identity {
+  const { config } = context;
+  const { name, roleArn: arn, policyArns } = asked;
+  const { namespace, identities } = release;
+  const isCni = name === "vpc-cni";
+  const asksForRole = Boolean(arn ?? policyArns);
+  const accounts = asksForRole ? identities : identities.filter((identity) => !isCni && identity.policyArns.length > 0);
+  if (accounts.length === 0 && !asksForRole) return { podIdentities: [], roles: [] };
+  if (accounts.length === 0 && !arn) {
+    throw unfit(
+      `${where}.policyArns`,
+      `EKS names no service account for add-on ${name}, so no role can be made for it.`,
+      "Bring an IRSA role with roleArn, or list its service account under podIdentities.",
+    );
+  }
+
+  const onFargate = !BEFORE_COMPUTE.includes(name) && mayRunOnFargate(config, namespace);
+  const irsa = onFargate || !hasPodIdentity(config) || accounts.length === 0;
+  // IRSA gives an add-on one role, and of its pods the controller is the one that calls AWS.
+  const main = accounts.find(({ serviceAccount }) => serviceAccount.includes("controller")) ?? accounts[0];
+  const recommended = isCni
+    ? cniPermissions(context, config.network.ipFamily)
+    : { policyArns: unique(accounts.flatMap((account) => account.policyArns)) };
+  const role = defineRole(context, {
+    key: `addon-${name}`,
+    purpose: `add-on ${name}`,
+    setting: `${where}.roleArn`,
+    arn,
+    trust: workloadTrust(irsa, namespace, main?.serviceAccount ?? name),
+    ...(policyArns ? { policyArns } : recommended),
+  });
+  return irsa
+    ? { podIdentities: [], irsaRole: role.key, roles: [role] }
+    : { podIdentities: accounts.map(({ serviceAccount }) => ({ serviceAccount, role: role.key })), roles: [role] };
+}
+
+export async function chooseAddons(
+  context: Context,
+  kubernetes: string,
+  autoPools: boolean,
+): Promise<{ addons: AddonSpec[]; roles: RoleSpec[] }> {
+  const { config } = context;
+  const defaults = defaultAddons({
+    ownNodes: hasOwnNodes(config) || (config.nodeGroups.length === 0 && !config.autoMode),
+    fargate: config.nodeGroups.some((group) => group.type === "fargate"),
+    autoPools,
+  });
+  const chosen = await together(
+    unique([...defaults, ...config.addons.map((addon) => addon.name)].sort()).map(async (name) => {
+      const index = config.addons.findIndex((addon) => addon.name === name);
+      const asked = config.addons[index] ?? { name, enabled: true, values: {} };
+      if (!asked.enabled) return [];
+      const where = index < 0 ? undefined : `addons[${index}]`;
+      const { release } = await pin(context, asked, kubernetes, where);
+      if (!release) return [];
+      const { roles, ...identity } = chooseIdentity(context, asked, release, where ?? "addons");
+      const addon: AddonSpec = {
+        name,
+        version: release.version,
+        namespace: release.namespace,
+        values: overlay(impliedValues(config, name), asked.values),
+        beforeCompute: BEFORE_COMPUTE.includes(name),
+        ...identity,
+      };
+      return [{ addon, roles }];
+    }),
+  );
+  return { addons: chosen.flat().map(({ addon }) => addon), roles: chosen.flat().flatMap(({ roles }) => roles) };
+}

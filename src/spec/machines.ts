@@ -1,0 +1,152 @@
+import type { ManagedGroupConfig, SelfManagedGroupConfig } from "../config/schema.ts";
+import { type Context, sameSet, together, unfit } from "./context.ts";
+import type { Architecture, Image, InstanceType, LaunchTemplate } from "./facts.ts";
+import { isInstanceGroup } from "./query.ts";
+import type { InstanceGroupSpec } from "./types.ts";
+
+export type InstanceGroupConfig = ManagedGroupConfig | SelfManagedGroupConfig;
+
+/** General-purpose types with 2 vCPUs and 8 GiB, best first. Every region has one of each list. */
+export const DEFAULT_TYPES: Record<Architecture, string[]> = {
+  x86_64: ["m7i.large", "m6i.large", "m6a.large", "m5.large"],
+  arm64: ["m7g.large", "m8g.large", "m6g.large"],
+};
+
+export type OfferedType = InstanceType & { zones: string[] };
+
+/** What a group brings of its own. */
+export interface Brought {
+  template?: LaunchTemplate;
+  /** From `ami` or the template. Empty where the template names a parameter in place of an image. */
+  image?: Partial<Image>;
+}
+
+export const pathOf = (context: Context, group: { name: string }, key?: string): string =>
+  `nodeGroups[${context.config.nodeGroups.findIndex(({ name }) => name === group.name)}]${key ? `.${key}` : ""}`;
+
+export const groupBefore = (context: Context, name: string): InstanceGroupSpec | undefined =>
+  context.previous?.nodeGroups.filter(isInstanceGroup).find((group) => group.name === name);
+
+export async function lookUpBrought(context: Context, group: InstanceGroupConfig): Promise<Brought> {
+  const { facts, region, remember, upgrading } = context;
+  const missing = (key: string, what: string) =>
+    unfit(
+      pathOf(context, group, key),
+      `There is no ${what} in ${region} that this account may use.`,
+      "Check the id and the region.",
+    );
+  const asked = group.type === "managed" ? group.launchTemplate : undefined;
+  const template =
+    asked &&
+    (await remember(
+      `launch-template/${asked.id}/${asked.version ?? "$Default"}`,
+      async () => {
+        const found = await facts.launchTemplate(asked.id, asked.version);
+        if (found) return found;
+        throw missing(
+          "launchTemplate",
+          `launch template ${asked.id}${asked.version ? ` with a version ${asked.version}` : ""}`,
+        );
+      },
+      () => !upgrading,
+    ));
+  if (template?.forbidden.length) {
+    throw unfit(
+      pathOf(context, group, "launchTemplate"),
+      `Launch template ${asked?.id} sets ${template.forbidden.join(" and ")}, which EKS does not accept for a managed group.`,
+      "Make a version of it without that, and name the version here.",
+    );
+  }
+  const id = group.ami ?? template?.imageId;
+  if (!id?.startsWith("ami-")) return { template, image: id ? {} : undefined };
+  const image = await remember(`image/${id}`, async () => {
+    const found = await facts.image(id);
+    if (found) return found;
+    throw missing(group.ami ? "ami" : "launchTemplate", `image ${id}`);
+  });
+  return { template, image };
+}
+
+export const lookUpTypes = (context: Context, group: InstanceGroupConfig, names: string[]): Promise<OfferedType[]> =>
+  together(
+    names.map((name) =>
+      context.remember(`instance-type/${name}`, async () => {
+        const { facts, region } = context;
+        const [type, zones] = await Promise.all([facts.instanceType(name), facts.zonesOffering(name)]);
+        if (type && zones.length > 0) return { ...type, zones };
+        throw unfit(
+          pathOf(context, group, "instanceTypes"),
+          `EC2 offers no instance type ${name} in ${region}.`,
+          `Check its spelling, or list the types with: aws ec2 describe-instance-type-offerings --region ${region}`,
+        );
+      }),
+    ),
+  );
+
+/** The types that the user settled, here or in the template. Their order is kept: EKS replaces a group for a new one. */
+export function namedTypes(context: Context, group: InstanceGroupConfig, { template }: Brought): string[] | undefined {
+  if (template?.instanceType && group.instanceTypes) {
+    throw unfit(
+      pathOf(context, group, "instanceTypes"),
+      `The launch template of group ${group.name} already sets the instance type ${template.instanceType}.`,
+      "Remove instanceTypes, or take the type out of the template.",
+    );
+  }
+  if (template?.instanceType) return [template.instanceType];
+  const before = groupBefore(context, group.name)?.instanceTypes;
+  return group.instanceTypes && before && sameSet(before, group.instanceTypes) ? before : group.instanceTypes;
+}
+
+const architectureOf = ({ image }: Brought): Architecture => (image?.architecture === "arm64" ? "arm64" : "x86_64");
+
+/** The first default type among those offered in most of `zones`; for spot, all of those, to draw on more pools. */
+export async function defaultTypes(
+  context: Context,
+  group: InstanceGroupConfig,
+  brought: Brought,
+  zones: string[],
+): Promise<string[]> {
+  const before = groupBefore(context, group.name);
+  if (before && (!brought.image || before.architecture === architectureOf(brought))) return before.instanceTypes;
+  const candidates = await Promise.all(
+    DEFAULT_TYPES[architectureOf(brought)].map(async (name) => ({
+      name,
+      reach: (await context.facts.zonesOffering(name)).filter((zone) => zones.includes(zone)).length,
+    })),
+  );
+  const widest = Math.max(...candidates.map(({ reach }) => reach));
+  if (widest === 0) {
+    throw unfit(
+      pathOf(context, group, "instanceTypes"),
+      `None of the default instance types is offered in ${zones.join(", ")}.`,
+      "Choose one with instanceTypes or --instance-type.",
+    );
+  }
+  const best = candidates.filter(({ reach }) => reach === widest).map(({ name }) => name);
+  return group.spot ? best : best.slice(0, 1);
+}
+
+/** Those of `zones` that offer all of the types or, failing that, any. */
+export function zonesServing(types: { zones: string[] }[], zones: string[]): string[] {
+  const all = zones.filter((zone) => types.every((type) => type.zones.includes(zone)));
+  return all.length > 0 ? all : zones.filter((zone) => types.some((type) => type.zones.includes(zone)));
+}
+
+/** For each group, the zones of the region in which it could run. */
+export async function zoneWishes(context: Context): Promise<string[][]> {
+  const { config, facts } = context;
+  const zones = (await facts.zones()).map((zone) => zone.name);
+  return together(
+    config.nodeGroups
+      .filter((group) => group.type !== "fargate")
+      .map(async (group) => {
+        const brought = await lookUpBrought(context, group);
+        const named = namedTypes(context, group, brought);
+        if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
+        const offers = await Promise.all(
+          DEFAULT_TYPES[architectureOf(brought)].map((name) => facts.zonesOffering(name)),
+        );
+        return offers.find((offer) => offer.length >= 3) ?? offers.flat();
+      }),
+  );
+}
