@@ -134,7 +134,7 @@ export const COMMANDS: Record<string, CommandRow> = {
   completion: {
     summary: "Print a completion script for bash, zsh or fish",
     examples: [
-      ["completion bash >> ~/.bashrc", "for bash"],
+      ["completion bash > ~/.eks-install.bash", "for bash: source that from ~/.bashrc"],
       ["completion fish > ~/.config/fish/completions/eks-install.fish", "for fish"],
     ],
     flags: [],

@@ -2,6 +2,7 @@ import type { Aws } from "../aws/session.ts";
 import type { ConfigFlags, Invocation } from "../commands/types.ts";
 import { checkFlag } from "../config/source.ts";
 import { currencyOf, instancePrices } from "../cost/index.ts";
+import { HOURS_A_MONTH } from "../cost/products.ts";
 import { offeredAddons, suggestedInstanceTypes } from "../spec/offers.ts";
 import { money } from "./cost.ts";
 import { prompt } from "./prompt.ts";
@@ -9,7 +10,6 @@ import { style } from "./style.ts";
 import { table } from "./table.ts";
 import { wrap } from "./text.ts";
 
-const HOURS_A_MONTH = 730;
 const OTHER = "";
 
 const TYPES = [
