@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { TLSSocket } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import type { Aws } from "../aws/session.ts";
@@ -109,6 +110,8 @@ export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; 
     try {
       const call = request(new URL(path, cluster.endpoint), { method, headers, ca, agent, signal });
       const [reply] = (await once(call.end(JSON.stringify(body)), "response")) as [IncomingMessage];
+      // A proxy's refusal of the tunnel arrives as a reply too, and says nothing about our access.
+      if (!(reply.socket instanceof TLSSocket)) throw new Error(`the proxy answered ${reply.statusCode}`);
       const content = await text(reply);
       if (Number(reply.statusCode) < 300) return JSON.parse(content);
       throw new KubeError(statusMessage(content, reply.headers["content-type"]), reply.statusCode);

@@ -48,7 +48,6 @@ function parse(path: string, text: string): { document: Document; sections: Sect
     if (isNothing(document.get(key, true))) document.set(key, new YAMLSeq());
     const list = document.get(key);
     if (!isSeq(list) || !list.items.every(isMap)) throw broken(`${key} is not a list of entries`);
-    list.flow = false;
     return [key, list];
   });
   return { document, sections: Object.fromEntries(entries) };
@@ -85,7 +84,11 @@ export async function editKubeconfig<T>(path: string, edit: (sections: Sections,
     try {
       const { document, sections } = parse(path, existsSync(path) ? await readFile(path, "utf8") : "");
       const result = edit(sections, document);
-      const text = document.toString({ lineWidth: 0, indentSeq: false });
+      const lists = Object.values(sections);
+      for (const list of lists) list.flow = list.items.length === 0;
+      // Lists are flush with their keys, as kubectl writes them, but `[]` under a comment is valid only when indented.
+      const indentSeq = lists.some((list) => list.flow && list.commentBefore);
+      const text = document.toString({ lineWidth: 0, indentSeq });
       await writeFileAtomic(await followLinks(path), text, { mode: 0o600 });
       return result;
     } finally {

@@ -48,7 +48,7 @@ function tally(changes: Change[]): string {
 function headline({ spec, isNew, changes }: Plan): string {
   const where = `${spec.name} in ${spec.region}, account ${spec.account}`;
   if (isNew) return `Plan: create cluster ${where}`;
-  return changes.length > 0 ? `Plan for ${where}: ${tally(changes)}` : `No changes to ${where}`;
+  return changes.length > 0 ? `Plan for ${where}\n${tally(changes)}` : `No changes to ${where}`;
 }
 
 const summaryLines = (spec: Spec): string[] =>
@@ -104,6 +104,6 @@ export const renderPlan = (plan: Plan, { everything = false } = {}): string =>
 export function planMarkdown(plan: Plan): string {
   const text = stripVTControlCharacters(body(plan, false)).replace(/^ {2}([-+]) /gm, "$1   ");
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  const title = stripVTControlCharacters(headline(plan)).replaceAll("_", "\\_");
+  const title = headline(plan).replace("\n", ": ").replaceAll("_", "\\_");
   return `${paragraphs(`### ${title}`, text && `${fence}diff\n${text}\n${fence}`)}\n`;
 }

@@ -67,14 +67,17 @@ test("merging twice changes nothing, and removal gives the file back", async () 
 test.each([
   "",
   "# only a comment\n",
+  "clusters:\n# none yet\nusers:\n  # nor these\n  []\n",
   "apiVersion: v1\nclusters: null\ncontexts: []\nusers:\n",
   '{"apiVersion":"v1","kind":"Config","clusters":null,"preferences":{"colors":true}}',
   "\uFEFFapiVersion: v1\r\nkind: Config\r\n",
-])("%j is merged into", async (start) => {
+])("%j is merged into and left valid", async (start) => {
   writeFileSync(at("config"), start);
   await mergeKubeconfig(cluster(), location());
   expect(read().clusters[0].cluster.server).toBe("https://prod.example");
   if (start.includes("colors")) expect(read().preferences).toEqual({ colors: true });
+  await removeKubeconfig(cluster(), location());
+  expect(read()).toMatchObject({ clusters: [], contexts: [], users: [] });
 });
 
 test.each(["clusters: [", "just text", "clusters: 3", "kind: Deployment", "a: 1\n---\nb: 2", "users: [a]"])(

@@ -30,7 +30,7 @@ test("the signature is the one that the AWS CLI makes from the same inputs", asy
     "X-Amz-Expires": "60",
     "X-Amz-Security-Token": "a+b/c=",
     "X-Amz-SignedHeaders": "host;x-k8s-aws-id",
-    "X-Amz-Signature": "",
+    "X-Amz-Signature": "d0577404d3b27d2cd82cfed24a2d30e24aa411d5d59f2ce374dbee869b1e3614",
   });
 });
 
