@@ -47,7 +47,7 @@ export async function run(argv: string[], io: Io): Promise<number> {
     const { signal } = controller;
     // Loaded only now, so that help and usage errors do not pay for it.
     const { createHost } = await import("./ui/host.ts");
-    host = createHost({ command: name, flags, io, signal }, err);
+    host = await createHost({ command: name, flags, io, signal }, err);
     for (const message of warnings) host.notify({ type: "note", level: "warning", message });
     const interactive = row.flags.includes("yes") && !flags.yes && Boolean(io.stdin.isTTY && io.stderr.isTTY);
     if (row.changes && !flags.yes && !interactive) throw needsTerminal(name, flags, io);

@@ -10,6 +10,8 @@ export interface CommandRow {
   argument?: { syntax: string; help: string; choices?: readonly string[] };
   /** It asks before it changes AWS, so it needs a terminal or --yes, and Ctrl-C lets it stop cleanly. */
   changes?: boolean;
+  /** It has no progress to show, and is spared the time that the live display takes to load. */
+  instant?: boolean;
   load?: () => Promise<Command>;
 }
 
@@ -87,6 +89,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: ["file", "name", "region", "state", ...SETTINGS],
     argument: { syntax: "[file]", help: "the same as --file" },
+    instant: true,
   },
   config: {
     summary: "Print a cluster's recorded config",
@@ -115,6 +118,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     summary: "Print a Kubernetes token, as kubectl's credential plugin",
     examples: [["token --name prod --region eu-west-1", "an ExecCredential, good for 14 minutes"]],
     flags: [...CLUSTER],
+    instant: true,
     load: async () => (await import("./token.ts")).token,
   },
   release: {
@@ -139,6 +143,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [],
     argument: { syntax: "<shell>", help: "the shell", choices: SHELLS },
+    instant: true,
     load: async () => (await import("./completion.ts")).completion,
   },
 };

@@ -1,10 +1,10 @@
 import { inspect } from "node:util";
 import pkg from "../../package.json" with { type: "json" };
+import { COMMANDS } from "../commands/index.ts";
 import type { Flags, Io } from "../commands/types.ts";
 import { EXIT, type Failure } from "../errors.ts";
 import type { Host, HostEvent, Question } from "../host.ts";
 import { openLog } from "./log-file.ts";
-import { livePrinter } from "./progress-live.ts";
 import { plainPrinter } from "./progress-plain.ts";
 import { style } from "./style.ts";
 
@@ -34,14 +34,19 @@ function logLine(event: HostEvent): string {
   }
 }
 
-export function createHost({ command, flags, io, signal }: Options, write: (text: string) => void): TerminalHost {
+export async function createHost(
+  { command, flags, io, signal }: Options,
+  write: (text: string) => void,
+): Promise<TerminalHost> {
   const log = openLog(
     command,
     `eks-install ${pkg.version} ${command} ${JSON.stringify(flags)} on Node ${process.version}`,
   );
   const isCi = Boolean(io.env.CI) && !["0", "false"].includes(io.env.CI ?? "");
-  const live = io.stderr.isTTY && io.env.TERM !== "dumb" && !isCi && !flags.verbose;
-  const printer = live ? livePrinter(io.stderr) : plainPrinter(write, flags.verbose ?? false);
+  const live = io.stderr.isTTY && io.env.TERM !== "dumb" && !isCi && !flags.verbose && !COMMANDS[command]?.instant;
+  const printer = live
+    ? (await import("./progress-live.ts")).livePrinter(io.stderr)
+    : plainPrinter(write, flags.verbose ?? false);
 
   function notify(event: HostEvent): void {
     log.write(logLine(event));

@@ -1,5 +1,4 @@
-import { endLine, inFlight, type Printer, Progress, type Stage, secondsOf, timing } from "./progress.ts";
-import { duration } from "./text.ts";
+import { duration, endLine, inFlight, type Printer, Progress, type Stage, secondsOf, timing } from "./progress.ts";
 
 const QUIET_MS = 30_000;
 /** A step that is quicker than this is only counted. */

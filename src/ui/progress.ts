@@ -1,6 +1,5 @@
 import type { HostEvent } from "../host.ts";
 import { style } from "./style.ts";
-import { duration } from "./text.ts";
 
 export type ProgressEvent = Extract<HostEvent, { type: "stage" | "step" }>;
 
@@ -51,6 +50,14 @@ function track<T extends Task>(open: Map<string, T>, event: ProgressEvent, fresh
 /** The steps in flight, with those that set the pace first. */
 export const inFlight = (stage: Stage): Task[] =>
   [...stage.steps.values()].sort((a, b) => (b.typicalSeconds ?? 0) - (a.typicalSeconds ?? 0));
+
+export function duration(seconds: number): string {
+  const whole = Math.floor(seconds);
+  if (whole < 60) return `${whole}s`;
+  const [big, small] = whole < 3600 ? ["m", "s"] : ["h", "m"];
+  const units = whole < 3600 ? whole : Math.floor(whole / 60);
+  return `${Math.floor(units / 60)}${big}${units % 60 ? `${String(units % 60).padStart(2, "0")}${small}` : ""}`;
+}
 
 export const secondsOf = (task: Task): number => (Date.now() - task.startedAt) / 1000;
 

@@ -16,14 +16,6 @@ export const hang = (label: string, text: string, columns: number): string =>
 
 export const count = (n: number, noun: string, plural = `${noun}s`): string => `${n} ${n === 1 ? noun : plural}`;
 
-export function duration(seconds: number): string {
-  const whole = Math.floor(seconds);
-  if (whole < 60) return `${whole}s`;
-  const [big, small] = whole < 3600 ? ["m", "s"] : ["h", "m"];
-  const units = whole < 3600 ? whole : Math.floor(whole / 60);
-  return `${Math.floor(units / 60)}${big}${units % 60 ? `${String(units % 60).padStart(2, "0")}${small}` : ""}`;
-}
-
 /** Joins the parts that are there with blank lines. */
 export const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
 

@@ -35,7 +35,9 @@ test("a list follows every page, survives a dropped connection, and signs with c
   answer = (url) => (seen.length === 2 ? undefined : [200, pages[url.searchParams.get("continue")]]);
   expect(await client().listNodes("a/b=c")).toEqual([1, 2]);
   expect(seen.at(-1).url).toContain("labelSelector=a%2Fb%3Dc");
-  expect(atob(seen.at(-1).headers.authorization.split(".")[1].replaceAll("_", "/").replaceAll("-", "+"))).toContain("KEY3");
+  expect(atob(seen.at(-1).headers.authorization.split(".")[1].replaceAll("_", "/").replaceAll("-", "+"))).toContain(
+    "KEY3",
+  );
 });
 
 test.each([
@@ -68,7 +70,8 @@ test("HTTPS_PROXY is asked for a tunnel, except to this machine", async () => {
     socket.end("HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n");
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  for (const name of ["npm_config_https_proxy", "https_proxy"]) vi.stubEnv(name, `http://127.0.0.1:${proxy.address().port}`);
+  for (const name of ["npm_config_https_proxy", "https_proxy"])
+    vi.stubEnv(name, `http://127.0.0.1:${proxy.address().port}`);
   for (const name of ["npm_config_no_proxy", "no_proxy", "NO_PROXY"]) vi.stubEnv(name, "");
   answer = () => [200, {}];
   const reaches = [await client().reachable(), await client({ host: "cluster.invalid" }).reachable()];

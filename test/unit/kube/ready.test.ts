@@ -15,12 +15,20 @@ const spec = {
     { name: "c", id: "c", type: "fargate" },
   ],
 };
-const node = (labels, status = "True") => ({ metadata: { labels }, status: { conditions: [{ type: "Ready", status }] } });
+const node = (labels, status = "True") => ({
+  metadata: { labels },
+  status: { conditions: [{ type: "Ready", status }] },
+});
 const managed = (id, status?) => node({ "eks.amazonaws.com/nodegroup": id }, status);
 const own = node({ "eks-install/group-id": "b-new" });
 
 const wait = (kube, sizes = {}, timeoutSeconds = 60, signal = new AbortController().signal) =>
-  waitForNodes({ reachable: async () => "ok", ...kube }, spec, sizes, { host: recordingHost(), signal, stage: "s", timeoutSeconds });
+  waitForNodes({ reachable: async () => "ok", ...kube }, spec, sizes, {
+    host: recordingHost(),
+    signal,
+    stage: "s",
+    timeoutSeconds,
+  });
 
 test("only Ready nodes of the current generation count, against the live size within its bounds", async () => {
   const listNodes = async () => [managed("a-new"), managed("a-new", "Unknown"), managed("a-old"), own];
@@ -44,5 +52,7 @@ test.each(["unreachable", "denied"])("%s, where the config explains it, is repor
 });
 
 test("Ctrl-C ends the wait", async () => {
-  await expect(wait({ listNodes: async () => [] }, {}, 60, AbortSignal.abort())).rejects.toMatchObject({ exitCode: 130 });
+  await expect(wait({ listNodes: async () => [] }, {}, 60, AbortSignal.abort())).rejects.toMatchObject({
+    exitCode: 130,
+  });
 });

@@ -11,7 +11,13 @@ const spec = {
   network: { kind: "brought", vpcId: "vpc-1" },
   iam: { roles: [{ brought: { arn: "arn:aws:iam::111122223333:role/eks" } }, {}] },
 };
-const change = (action, subject, area, details = [], movesPods = false) => ({ action, subject, area, details, movesPods });
+const change = (action, subject, area, details = [], movesPods = false) => ({
+  action,
+  subject,
+  area,
+  details,
+  movesPods,
+});
 const plan = (changes, drift = []) => ({ spec, isNew: false, changes, drift, notes: [] });
 
 test("what moves pods and what changes IAM stand apart, with removals first", () => {

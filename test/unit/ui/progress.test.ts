@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { duration } from "../../../src/ui/progress.ts";
 import { livePrinter } from "../../../src/ui/progress-live.ts";
 import { plainPrinter } from "../../../src/ui/progress-plain.ts";
-import { duration } from "../../../src/ui/text.ts";
 import { createScreen } from "../../support/screen.ts";
 
 const stage = (id, status, typicalSeconds?) => ({ type: "stage", id, title: id, status, typicalSeconds });
