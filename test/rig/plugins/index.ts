@@ -1,6 +1,8 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { execFile } from "node:child_process";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { build } from "esbuild";
 import { quote } from "shlex";
 import { slimPulumi } from "../../../scripts/slim-pulumi.ts";
@@ -46,8 +48,12 @@ async function bundle(name: string, tools: Tools): Promise<string[]> {
     logLevel: "silent",
   });
   const code = outputFiles.map((file) => file.text).join("");
-  const folder = await cachedFolder(tools.cache, `plugin-${name}`, code, (draft) =>
-    writeFile(join(draft, "main.cjs"), code),
-  );
-  return [process.execPath, join(folder, "main.cjs")];
+  const launcher = await readFile(here("launcher.cjs"), "utf8");
+  const folder = await cachedFolder(tools.cache, `plugin-${name}`, process.version + launcher + code, async (draft) => {
+    await writeFile(join(draft, "bundle.js"), code);
+    await writeFile(join(draft, "launcher.cjs"), launcher);
+    await promisify(execFile)(process.execPath, [join(draft, "launcher.cjs"), "--compile"]);
+  });
+  // Node parses extra certificates as it starts, and these plugins speak no TLS.
+  return ["env", "NODE_EXTRA_CA_CERTS=", process.execPath, join(folder, "launcher.cjs")];
 }

@@ -4,9 +4,10 @@ import { basename, join } from "node:path";
 import type { Tools } from "../../types.ts";
 import { cachedFolder } from "../cache.ts";
 import { declaredIn, type Members, nestedTypes, providerMembers, SDK } from "./declarations.ts";
+import { startProvider } from "./process.ts";
 import type { Block, Schema as TerraformSchema } from "./protocol.ts";
 import { type Field, type ObjectShape, PROVIDER, type Schema, type Shape, schemaFile } from "./shape.ts";
-import { startTerraform, succeeded } from "./terraform.ts";
+import { succeeded, terraformAt } from "./terraform.ts";
 
 const MODULES = ["index", "autoscaling", "cloudwatch", "ec2", "eks", "iam", "kms", "sqs", "ssm", "vpc"];
 
@@ -16,8 +17,8 @@ export function cacheSchema(tools: Tools): Promise<string> {
   const contents = [...sources, join(SDK, "package.json")].map((file) => readFileSync(file, "utf8"));
   const key = [basename(tools.terraformProviderAws), ...contents].join();
   return cachedFolder(tools.cache, "aws-schema", key, async (folder) => {
-    const terraform = startTerraform(tools.terraformProviderAws);
-    const all = succeeded(await terraform.call("GetSchema", {}).finally(terraform.stop), "reading the schema");
+    const { socket, stop } = startProvider(tools.terraformProviderAws);
+    const all = succeeded(await terraformAt(socket).call("GetSchema", {}).finally(stop), "reading the schema");
     const nested = nestedTypes();
     const write = (token: string, type: string, { block, version = 0 }: TerraformSchema, members: Members) => {
       // SDKv2 adds an optional id to every resource.

@@ -1,6 +1,4 @@
-import { spawn } from "node:child_process";
 import { rmSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { Client, credentials } from "@grpc/grpc-js";
 import { type Diagnostic, type Methods, providerService } from "./protocol.ts";
 
@@ -8,36 +6,12 @@ type Reply<Name extends keyof Methods> = Methods[Name][1] & { diagnostics: Diagn
 
 export interface Terraform {
   call<Name extends keyof Methods>(name: Name, request: Methods[Name][0]): Promise<Reply<Name>>;
-  stop(): void;
 }
 
-const ENVIRONMENT = {
-  // The fixed word by which a Terraform plugin knows that a program, not a person, started it.
-  TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
-  PLUGIN_PROTOCOL_VERSIONS: "5",
-  AWS_EC2_METADATA_DISABLED: "true",
-  TF_LOG_SDK: "off",
-  TF_LOG_PROVIDER: "off",
-  TF_LOG_PROVIDER_AWS: "off",
-  GOGC: "400",
-};
-
-// The shell waits for its stdin to close, which happens however this process ends, SIGKILL included.
-const WATCHDOG = `trap '' INT; "$0" & exec >&-; read _; kill -9 $!`;
-
-/** Starts terraform-provider-aws. Calls wait until it listens. */
-export function startTerraform(binary: string): Terraform {
-  const child = spawn("/bin/sh", ["-c", WATCHDOG, binary], {
-    env: { ...process.env, ...ENVIRONMENT },
-    stdio: ["pipe", "pipe", "ignore"],
-  });
+/** A client whose calls wait until the provider listens. */
+export function terraformAt(socket: Promise<string>): Terraform {
   const service = providerService();
-  const connected = (async () => {
-    for await (const handshake of createInterface({ input: child.stdout })) {
-      return connect(handshake.split("|")[3] ?? "");
-    }
-    throw new Error(`${binary} stopped before it listened`);
-  })();
+  const connected = socket.then(connect);
   return {
     async call(name, request) {
       const client = await connected;
@@ -48,7 +22,6 @@ export function startTerraform(binary: string): Terraform {
         );
       });
     },
-    stop: () => void child.stdin.end(),
   };
 }
 
