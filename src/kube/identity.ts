@@ -11,7 +11,7 @@ export async function identify({ flags, io }: Invocation): Promise<{ name: strin
   const { name, account } = source;
   const region = source.region ?? (await defaultRegion(flags.profile));
   if (name && region) return { name, region, account };
-  throw new Refusal("usage", `Which cluster? Its ${name ? "region" : "name"} is missing.`, {
+  throw new Refusal(name ? "no-region" : "no-name", `Which cluster? Its ${name ? "region" : "name"} is missing.`, {
     hint: `Add ${name ? "--region REGION" : "--name NAME"}, or -f FILE.`,
   });
 }

@@ -3,6 +3,7 @@ import type { ConfigFlags, Invocation } from "../commands/types.ts";
 import { checkFlag } from "../config/source.ts";
 import { currencyOf, instancePrices } from "../cost/index.ts";
 import { HOURS_A_MONTH } from "../cost/products.ts";
+import { DEFAULT_TYPES } from "../spec/machines.ts";
 import { offeredAddons, suggestedInstanceTypes } from "../spec/offers.ts";
 import { money } from "./cost.ts";
 import { prompt } from "./prompt.ts";
@@ -86,7 +87,9 @@ async function askInstanceType(invocation: Invocation, suggested: Awaited<Return
       pageSize: 10,
       loop: false,
     }));
-  return picked || askFlag(invocation, "instanceType", { message: "EC2 instance type", default: "m7i.large" });
+  return (
+    picked || askFlag(invocation, "instanceType", { message: "EC2 instance type", default: DEFAULT_TYPES.x86_64[0] })
+  );
 }
 
 /** The default, and what is accepted, stay within the bounds that flags have set. */
@@ -107,9 +110,17 @@ async function askAddons(invocation: Invocation, offered: Awaited<ReturnType<typ
   const optional = offered.filter((addon) => !addon.isDefault);
   if (optional.length === 0) return undefined;
   const included = offered.filter((addon) => addon.isDefault).map(({ name }) => name);
-  const choices = optional.map(({ name, description, needsRole }) => ({
+  const names = labels(
+    optional.map(({ name, description = "", needsRole }) => [
+      name,
+      style.dim(`${description}${needsRole ? " *" : ""}`),
+    ]),
+  );
+  const choices = optional.map(({ name, needsRole }, index) => ({
     value: name,
-    description: wrap([description?.replace(/\.?$/, "."), needsRole && "Gets an IAM role."].filter(Boolean).join(" ")),
+    short: name,
+    name: names[index],
+    description: needsRole ? "* It gets an IAM role of its own." : undefined,
   }));
   if (included.length > 0) {
     const message = style.dim(wrap(`Always installed: ${included.join(", ")}`, 2));

@@ -5,12 +5,15 @@ export function createScreen(cols = 80, rows = 24) {
   const terminal = new xterm.Terminal({ cols, rows, convertEol: true, allowProposedApi: true });
   return {
     terminal,
-    /** All that a person could scroll through, once what was written has been drawn. */
+    /** All that a person could scroll through, with lines that the terminal folded joined again. */
     async text(): Promise<string> {
       await new Promise<void>((drawn) => terminal.write("", drawn));
       const { active } = terminal.buffer;
-      const lines = Array.from({ length: active.length }, (_, row) => active.getLine(row)?.translateToString(true));
-      return lines.join("\n").trimEnd();
+      const rows = Array.from({ length: active.length }, (_, row) => active.getLine(row));
+      return rows
+        .map((row, index) => `${row?.isWrapped || index === 0 ? "" : "\n"}${row?.translateToString(true)}`)
+        .join("")
+        .trimEnd();
     },
   };
 }
