@@ -11,6 +11,7 @@ import type { Faults } from "./gateway/faults.ts";
 import { startGateway } from "./gateway/index.ts";
 import { startMoto } from "./moto/index.ts";
 import { installPlugins } from "./plugins/index.ts";
+import { pricingService } from "./pricing.ts";
 import { startSupervisor } from "./processes.ts";
 import { ensureTools } from "./tools.ts";
 import type { ServiceContext } from "./types.ts";
@@ -118,6 +119,7 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
     throw error;
   });
   gateway.services.set("eks", eks);
+  gateway.services.set("pricing", pricingService());
   gateway.events.on("changed", () => eks.accountChanged?.());
 
   const home = join(dir, "home");

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { exitCode } from "./commands.ts";
 import { type Rig, startRig } from "./index.ts";
-import { buildProduct } from "./product.ts";
+import { buildProductOrWarn } from "./product.ts";
 
 async function runAttached(rig: Rig, [command = process.env.SHELL ?? "sh", ...args]: string[]): Promise<number> {
   // npm moves to the package's folder, and keeps the user's in INIT_CWD.
@@ -18,7 +18,7 @@ async function runAttached(rig: Rig, [command = process.env.SHELL ?? "sh", ...ar
 
 let rig: Rig | undefined;
 try {
-  const built = buildProduct().catch((error) => console.error(`eks-install does not build: ${error.message}`));
+  const built = buildProductOrWarn();
   rig = await startRig();
   await built;
   const argv = process.argv.slice(2);

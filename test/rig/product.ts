@@ -23,3 +23,8 @@ export async function buildProduct(): Promise<void> {
     if (isStale()) await promisify(execFile)(process.execPath, ["scripts/build.js"], { cwd: ROOT });
   });
 }
+
+/** The rig is of use without the product, and whatever needs the product fails soon enough without it. */
+export function buildProductOrWarn(): Promise<void> {
+  return buildProduct().catch((error) => console.error(`eks-install does not build: ${error.message}`));
+}
