@@ -17,6 +17,7 @@ export async function makeFoundation(rig) {
     return Role.Arn;
   }
   const { VpcId } = (await ec2.createVpc({ CidrBlock: "10.0.0.0/16" })).Vpc;
+  await ec2.modifyVpcAttribute({ VpcId, EnableDnsHostnames: { Value: true } });
   async function subnet(index, zone, target) {
     const place = { VpcId, CidrBlock: `10.0.${index}.0/24`, AvailabilityZone: rig.region + zone };
     const { SubnetId } = (await ec2.createSubnet(place)).Subnet;

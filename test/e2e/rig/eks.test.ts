@@ -1,18 +1,23 @@
 import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import { EC2 } from "@aws-sdk/client-ec2";
-import { EKS, paginateDescribeAddonVersions } from "@aws-sdk/client-eks";
+import { type Cluster, EKS, paginateDescribeAddonVersions } from "@aws-sdk/client-eks";
 import { IAM } from "@aws-sdk/client-iam";
 import { SSM } from "@aws-sdk/client-ssm";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startRig } from "../../rig/index.ts";
+import { type Rig, startRig } from "../../rig/index.ts";
 import { isReady } from "../../rig/kube/objects.ts";
 import { makeFoundation } from "./eks-foundation.ts";
 
 // These tests follow one cluster through its life, in order.
 const name = "demo";
 const clusterName = name;
-let rig, eks, ec2, iam, base, cluster;
+let rig: Rig;
+let eks: EKS;
+let ec2: EC2;
+let iam: IAM;
+let base: Awaited<ReturnType<typeof makeFoundation>>;
+let cluster: Cluster;
 
 const request = () => ({
   name,

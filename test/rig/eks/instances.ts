@@ -86,9 +86,8 @@ async function readBoot(
   const { account, region } = cluster;
   const { InstanceId: id = "", ImageId = "", AutoScalingGroupName: scalingGroup = "" } = { ...instance, ...from };
   const group = [...cluster.groups.values()].find((one) => one.scalingGroup === scalingGroup);
-  const mixed = from.MixedInstancesPolicy?.LaunchTemplate;
-  const spec = from.LaunchTemplate ?? mixed?.LaunchTemplateSpecification;
-  const instanceType = instance.InstanceType || mixed?.Overrides?.[0]?.InstanceType || "m1.small";
+  const spec = from.Instances?.find(({ InstanceId }) => InstanceId === id)?.LaunchTemplate;
+  const instanceType = instance.InstanceType ?? "";
   const [version, image, type, attribute] = await Promise.all([
     spec && account.template({ id: spec.LaunchTemplateId, name: spec.LaunchTemplateName, version: spec.Version }),
     account.image(ImageId),

@@ -7,7 +7,7 @@ import type { Call, ClusterState } from "./state.ts";
 import { DEFAULT_VERSION } from "./versions.ts";
 
 /** The operations that go on after their reply, with AWS's typical seconds. */
-const SECONDS = {
+export const SECONDS = {
   CreateCluster: 566,
   DeleteCluster: 180,
   UpdateClusterVersion: 450,
