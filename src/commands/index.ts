@@ -56,6 +56,7 @@ export const COMMANDS: Record<string, CommandRow> = {
     summary: "Say whether a cluster is healthy and, if not, why",
     examples: [["status --name prod", "exits 1 when it is unhealthy"]],
     flags: [...TARGET],
+    load: async () => (await import("./status.ts")).status,
   },
   list: {
     summary: "List the clusters in the state",
@@ -104,6 +105,7 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["policy -f prod.yaml --roles", "the roles for an IAM team to make"],
     ],
     flags: [...TARGET, ...SETTINGS, "readOnly", "roles"],
+    load: async () => (await import("./policy.ts")).policy,
   },
   kubeconfig: {
     summary: "Add a cluster to your kubeconfig and switch to it",

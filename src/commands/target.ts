@@ -37,7 +37,8 @@ async function identify(invocation: Invocation, source: Source): Promise<{ name:
   return askIdentity(invocation, { name, region, defaultRegion: known });
 }
 
-export async function openTarget(invocation: Invocation): Promise<Target> {
+/** Reads nothing of the state, so it needs no permission. */
+export async function locateTarget(invocation: Invocation): Promise<Omit<Target, "record">> {
   const { flags, io } = invocation;
   const source = await readSource(flags, io);
   const { name, region } = await identify(invocation, source);
@@ -45,9 +46,14 @@ export async function openTarget(invocation: Invocation): Promise<Target> {
   assertAccount(aws, source.account, "The config is for");
   const state = await openState(aws, source.state, io.cwd);
   const store = clusterStore(state, aws.region, name);
-  const record = await readRecord(store);
-  assertAccount(aws, record?.spec.account, `${name} is in`);
-  return { name, aws, source: { ...source, name, region: aws.region }, state, store, record };
+  return { name, aws, source: { ...source, name, region: aws.region }, state, store };
+}
+
+export async function openTarget(invocation: Invocation): Promise<Target> {
+  const target = await locateTarget(invocation);
+  const record = await readRecord(target.store);
+  assertAccount(target.aws, record?.spec.account, `${target.name} is in`);
+  return { ...target, record };
 }
 
 export function requireRecord({ name, aws, state, record }: Target): ClusterRecord {

@@ -39,7 +39,7 @@ const GROUP_SETTINGS: [Key, string, (text: string) => unknown][] = [
 ];
 
 /** Lays flags over a file's or a record's data. The result is still to be checked. */
-export function applyFlags(base: Data, flags: ConfigFlags): Overlay {
+export function applyFlags(base: Data, flags: ConfigFlags & { roles?: boolean }): Overlay {
   const overlay: Overlay = { data: structuredClone(base), origins: [], problems: [] };
   if (flags.nodegroupType !== undefined) changeType(overlay, flags.nodegroupType);
   for (const [key, path, read] of SETTINGS) {
@@ -49,6 +49,8 @@ export function applyFlags(base: Data, flags: ConfigFlags): Overlay {
     const onlyAuto = overlay.data.autoMode && !groupsOf(overlay.data).length;
     set(overlay, "nodeRoleArn", ["iam", onlyAuto ? "autoModeNodeRoleArn" : "nodeRoleArn"], flags.nodeRoleArn);
   }
+  // `policy --roles` describes the roles that such a config has yet to bring.
+  if (flags.roles && isMap(overlay.data.iam)) delete overlay.data.iam.create;
   changeGroup(overlay, flags);
   for (const name of list(flags.addons ?? "")) {
     add(overlay, "addons", "addons", (addon) => addon === name || (isMap(addon) && addon.name === name), name);

@@ -1,4 +1,5 @@
 import { namePrefix, stateBucket, TAG } from "../spec/names.ts";
+import { actions } from "../spec/roles.ts";
 import type { Spec } from "../spec/types.ts";
 import { ec2Statements, leftoverStatements } from "./ec2.ts";
 import { iamStatements, linkedRoleStatements, madeRoles } from "./iam.ts";
@@ -10,7 +11,7 @@ import {
   ruleResource,
   stateResources,
 } from "./read.ts";
-import { actions, allow, arnIn, type Statement } from "./statement.ts";
+import { allow, arnIn, type Statement } from "./statement.ts";
 
 type Specs = [Spec, ...Spec[]];
 
@@ -22,13 +23,12 @@ function stateStatements(spec: Spec): Statement[] {
   const state = stateResources(spec);
   if (!state) return [];
   return [
-    ...allow("WriteState", actions("s3", "DeleteObject PutObject"), [state.own]),
+    ...allow("WriteState", actions("s3", "DeleteObject PutObject"), [state.own, state.archive]),
     ...allow(
       "MakeStateBucket",
       actions(
         "s3",
-        `CreateBucket PutBucketPolicy PutBucketPublicAccessBlock PutBucketTagging PutBucketVersioning
-        PutEncryptionConfiguration PutLifecycleConfiguration`,
+        `CreateBucket GetBucketVersioning PutBucketPublicAccessBlock PutBucketVersioning PutEncryptionConfiguration PutLifecycleConfiguration`,
       ),
       state.name === stateBucket(spec.account, spec.region) ? [state.bucket] : [],
     ),

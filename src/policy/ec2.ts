@@ -1,7 +1,9 @@
 import { CLUSTER_NAME_TAG, GUARDDUTY_TAG, lifecycleTag } from "../aws/leftovers/ownership.ts";
+import { unique } from "../spec/context.ts";
 import { TAG } from "../spec/names.ts";
+import { actions } from "../spec/roles.ts";
 import type { Spec } from "../spec/types.ts";
-import { actions, allow, arnIn, inParts, type Statement, unique } from "./statement.ts";
+import { allow, arnIn, inParts, type Statement } from "./statement.ts";
 
 const tagged = (key: string, value: string) => ({ StringEquals: { [`aws:ResourceTag/${key}`]: value } });
 const when = (wanted: boolean, names: string): string[] => (wanted ? actions("ec2", names) : []);

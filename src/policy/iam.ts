@@ -1,8 +1,10 @@
+import { unique } from "../spec/context.ts";
 import { namePrefix, TAG } from "../spec/names.ts";
+import { actions, ec2Principal } from "../spec/roles.ts";
 import type { RoleSpec, Spec } from "../spec/types.ts";
-import { actions, allow, arnIn, inParts, literal, type Statement, unique } from "./statement.ts";
+import { allow, arnIn, inParts, literal, type Statement } from "./statement.ts";
 
-const PASSED_TO = ["eks", "pods.eks", "eks-nodegroup", "eks-fargate-pods", "ec2", "autoscaling"];
+const PASSED_TO = ["ec2", "eks", "pods.eks", "eks-nodegroup", "eks-fargate-pods", "autoscaling"];
 
 export const madeRoles = (spec: Spec): RoleSpec[] => spec.iam.roles.filter((role) => !role.brought);
 
@@ -34,8 +36,7 @@ export function iamStatements(specs: [Spec, ...Spec[]]): Statement[] {
   const bounded = boundary ? { StringEquals: { "iam:PermissionsBoundary": boundary } } : undefined;
   const unbinding = !boundary && specs.some((it) => it.iam.permissionsBoundary);
   const karpenter = specs.some((it) => madeRoles(it).some((role) => role.key === it.karpenter?.role));
-  const services = PASSED_TO.map((service) => `${service}.amazonaws.com`);
-  const passed = spec.partition === "aws-cn" ? [...services, "ec2.amazonaws.com.cn"] : services;
+  const passed = unique([...PASSED_TO.map((service) => `${service}.amazonaws.com`), ec2Principal(spec)]);
 
   return [
     ...allow(

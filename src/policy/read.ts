@@ -1,5 +1,6 @@
 import { logGroupName, namePrefix } from "../spec/names.ts";
-import { actions, allow, arnIn, literal, type Place, type Statement } from "./statement.ts";
+import { actions } from "../spec/roles.ts";
+import { allow, arnIn, literal, type Place, type Statement } from "./statement.ts";
 
 export const eksResources = (place: Place): string[] =>
   [
@@ -17,12 +18,15 @@ export const queueResource = (place: Place): string => arnIn(place, "sqs")(`${na
 export const ruleResource = (place: Place): string => arnIn(place, "events")(`rule/${namePrefix(place)}*`);
 
 /** Undefined when the state is not in S3. */
-export function stateResources(place: Place): { bucket: string; name: string; all: string; own: string } | undefined {
+export function stateResources(
+  place: Place,
+): { bucket: string; name: string; archive: string; own: string } | undefined {
   const [, name, prefix = ""] = /^s3:\/\/([^/?]+)\/?(.*?)\/*$/.exec(place.state) ?? [];
   if (!name) return undefined;
   const bucket = `arn:${place.partition}:s3:::${name}`;
   const all = [bucket, literal(prefix)].filter(Boolean).join("/");
-  return { bucket, name, all, own: `${all}/${place.region}/${place.name}/*` };
+  const key = `${place.region}/${place.name}/*`;
+  return { bucket, name, own: `${all}/${key}`, archive: `${all}/released/${key}` };
 }
 
 /** What the checks, `status` and the provider's refresh read: settings, and no data but the cluster's own state. */
@@ -55,18 +59,16 @@ export function readStatements(place: Place): Statement[] {
       ["*"],
     ),
     ...allow("ReadCluster", actions("eks", "Describe* List*"), eksResources(place)),
-    ...allow("ReadImageIds", actions("ssm", "GetParameter GetParameters"), [
-      `arn:${partition}:ssm:${region}::parameter/aws/service/*`,
-    ]),
+    ...allow("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}::parameter/aws/service/*`]),
     ...allow(
       "ReadRoles",
       actions(
         "iam",
-        `GetInstanceProfile GetOpenIDConnectProvider GetRole GetRolePolicy GetUser ListAttachedRolePolicies
+        `GetInstanceProfile GetOpenIDConnectProvider GetPolicy GetPolicyVersion GetRole GetRolePolicy GetUser ListAttachedRolePolicies
         ListRolePolicies`,
       ),
       // Brought roles, the caller's own and service-linked ones, which EKS reads as the caller, have any name.
-      ["role/*", "user/*", "instance-profile/*", "oidc-provider/*"].map(arnIn(place, "iam")),
+      [arnIn(place, "iam")("*"), `arn:${partition}:iam::aws:policy/*`],
     ),
     ...allow(
       "ReadSettings",

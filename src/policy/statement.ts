@@ -1,3 +1,4 @@
+import { unique } from "../spec/context.ts";
 import type { PolicyDocument, Spec } from "../spec/types.ts";
 
 export type Condition = Record<string, Record<string, string | string[]>>;
@@ -15,15 +16,6 @@ export type Place = Pick<Spec, "name" | "region" | "account" | "partition" | "st
 
 /** Of a managed policy, not counting white space. */
 export const POLICY_SIZE_LIMIT = 6144;
-
-export const unique = <T>(items: T[]): T[] => [...new Set(items)];
-
-/** `names` are separated by white space. */
-export const actions = (service: string, names: string): string[] =>
-  names
-    .trim()
-    .split(/\s+/)
-    .map((name) => `${service}:${name}`);
 
 /** The user's text as a resource, where `*`, `?` and `$` would otherwise be wildcards and variables. */
 export const literal = (text: string): string => text.replace(/[*?$]/g, (sign) => `\${${sign}}`);

@@ -7,8 +7,9 @@ import {
 } from "@aws-sdk/client-ec2";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
+import { tagMap } from "../tags.ts";
 import { inVpc, paged } from "./network.ts";
-import { CLUSTER_NAME_TAG, isOwned, tagsOf } from "./ownership.ts";
+import { CLUSTER_NAME_TAG, isOwned } from "./ownership.ts";
 import type { Finder, Found } from "./types.ts";
 
 /** Auto Mode's instances are left out: only EKS may terminate them, and it does so with the cluster. */
@@ -16,7 +17,7 @@ export const instances: Finder = async (aws, { name, vpcId }) =>
   (await collect(paginateDescribeInstances(paged(aws), inVpc(vpcId)), (page) => page.Reservations))
     .flatMap((reservation) => reservation.Instances ?? [])
     .flatMap(({ InstanceId, InstanceType, State, Operator, Tags }) => {
-      const tags = tagsOf(Tags);
+      const tags = tagMap(Tags);
       const pool = tags["karpenter.sh/nodepool"] ?? tags["karpenter.sh/provisioner-name"];
       if (!pool || !isOwned(tags, name) || Operator?.Managed || State?.Name === "terminated") return [];
       const terminate = new TerminateInstancesCommand({ InstanceIds: [`${InstanceId}`] });
@@ -32,7 +33,7 @@ export const launchTemplates: Finder = async (aws, { name }) => {
   const Filters = [{ Name: `tag:${CLUSTER_NAME_TAG.karpenter}`, Values: [name] }];
   const pages = paginateDescribeLaunchTemplates({ ...paged(aws), pageSize: 200 }, { Filters });
   return (await collect(pages, (page) => page.LaunchTemplates))
-    .filter((it) => isOwned(tagsOf(it.Tags), name) && !it.Operator?.Managed)
+    .filter((it) => isOwned(tagMap(it.Tags), name) && !it.Operator?.Managed)
     .map(({ LaunchTemplateId, LaunchTemplateName }) => ({
       kind: "launch template",
       id: `${LaunchTemplateId}`,
@@ -53,7 +54,7 @@ export const instanceProfiles: Finder = async (aws, { name, spec }) => {
   for (const { InstanceProfileName } of (await unless(profiles, isNotFound)) ?? []) {
     // The list leaves tags out.
     const { InstanceProfile } = await client.send(new iam.GetInstanceProfileCommand({ InstanceProfileName }));
-    if (!isOwned(tagsOf(InstanceProfile?.Tags), name)) continue;
+    if (!isOwned(tagMap(InstanceProfile?.Tags), name)) continue;
     found.push({
       kind: "instance profile",
       id: `${InstanceProfileName}`,

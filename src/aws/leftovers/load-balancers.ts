@@ -2,7 +2,8 @@ import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as v2 from "@aws-sdk/client-elastic-load-balancing-v2";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
-import { isOwned, type Tags, tagsOf } from "./ownership.ts";
+import { tagMap } from "../tags.ts";
+import { isOwned, type Tags } from "./ownership.ts";
 import type { Finder, Found } from "./types.ts";
 
 /** DescribeTags takes no more at once. */
@@ -48,7 +49,7 @@ export const classicLoadBalancers: Finder = async (aws, { name, vpcId }) => {
   const names = all.filter((it) => it.VPCId === vpcId).map((it) => `${it.LoadBalancerName}`);
   const ours = await owned(name, names, async (LoadBalancerNames) => {
     const { TagDescriptions = [] } = await client.send(new classic.DescribeTagsCommand({ LoadBalancerNames }));
-    return TagDescriptions.map((it) => ({ id: `${it.LoadBalancerName}`, tags: tagsOf(it.Tags) }));
+    return TagDescriptions.map((it) => ({ id: `${it.LoadBalancerName}`, tags: tagMap(it.Tags) }));
   });
   return ours.map(({ id, detail }) => ({
     kind: "load balancer",
@@ -60,7 +61,7 @@ export const classicLoadBalancers: Finder = async (aws, { name, vpcId }) => {
 
 const v2Tags = (client: v2.ElasticLoadBalancingV2Client) => async (ResourceArns: string[]) => {
   const { TagDescriptions = [] } = await client.send(new v2.DescribeTagsCommand({ ResourceArns }));
-  return TagDescriptions.map((it) => ({ id: `${it.ResourceArn}`, tags: tagsOf(it.Tags) }));
+  return TagDescriptions.map((it) => ({ id: `${it.ResourceArn}`, tags: tagMap(it.Tags) }));
 };
 
 /** The ARNs end in `NAME/ID`. */
@@ -73,7 +74,7 @@ export const loadBalancers: Finder = async (aws, { name, vpcId }) => {
   const found: Found[] = [];
   for (const { id: LoadBalancerArn, detail } of await owned(name, arns, v2Tags(client))) {
     const read = client.send(new v2.DescribeLoadBalancerAttributesCommand({ LoadBalancerArn }));
-    const attributes = tagsOf((await unless(read, isNotFound))?.Attributes);
+    const attributes = tagMap((await unless(read, isNotFound))?.Attributes);
     found.push({
       kind: "load balancer",
       id: nameIn(LoadBalancerArn),

@@ -18,7 +18,8 @@ import { TAG } from "../../spec/names.ts";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
 import type { Aws } from "../session.ts";
-import { CLUSTER_NAME_TAG, GUARDDUTY_TAG, isOwned, lifecycleTag, tagsOf } from "./ownership.ts";
+import { tagMap } from "../tags.ts";
+import { CLUSTER_NAME_TAG, GUARDDUTY_TAG, isOwned, lifecycleTag } from "./ownership.ts";
 import type { Finder, Scope } from "./types.ts";
 
 export const inVpc = (vpcId: string | undefined) => ({ Filters: [{ Name: "vpc-id", Values: [`${vpcId}`] }] });
@@ -42,7 +43,7 @@ const endpointsIn = async (aws: Aws, vpcId?: string) =>
 
 export const networkInterfaces: Finder = async (aws, { name, vpcId }) =>
   (await interfacesIn(aws, vpcId))
-    .filter((it) => it.Status === "available" && !it.RequesterManaged && isOwned(tagsOf(it.TagSet), name))
+    .filter((it) => it.Status === "available" && !it.RequesterManaged && isOwned(tagMap(it.TagSet), name))
     .map(({ NetworkInterfaceId, Description }) => ({
       kind: "network interface",
       id: `${NetworkInterfaceId}`,
@@ -53,7 +54,7 @@ export const networkInterfaces: Finder = async (aws, { name, vpcId }) =>
 /** GuardDuty's endpoint serves the whole VPC, so it goes only when the VPC does. */
 export const guardDutyEndpoints: Finder = async (aws, { vpcId, vpcIsOurs }) =>
   (vpcIsOurs ? await endpointsIn(aws, vpcId) : [])
-    .filter((it) => tagsOf(it.Tags)[GUARDDUTY_TAG] === "true")
+    .filter((it) => tagMap(it.Tags)[GUARDDUTY_TAG] === "true")
     .map(({ VpcEndpointId, State }) => ({
       kind: "VPC endpoint",
       id: `${VpcEndpointId}`,
@@ -70,7 +71,7 @@ export const guardDutyEndpoints: Finder = async (aws, { vpcId, vpcIsOurs }) =>
 const isForLoadBalancer = (group: SecurityGroup): boolean => group.GroupName?.startsWith("k8s-") ?? false;
 
 function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: Scope): boolean {
-  const tags = tagsOf(group.Tags);
+  const tags = tagMap(group.Tags);
   const brought = [
     ...(spec?.controlPlaneSecurityGroupIds ?? []),
     ...(spec?.nodeGroups.flatMap((it) => (it.type === "fargate" ? [] : it.securityGroupIds)) ?? []),
@@ -109,7 +110,7 @@ export const securityGroups: Finder = async (aws, scope) => {
     const foreign = referrers.filter(
       ({ other, egress }) =>
         !leftovers.includes(other) &&
-        !(isForLoadBalancer(group) && lifecycleTag(scope.name) in tagsOf(other.Tags) && egress.length === 0),
+        !(isForLoadBalancer(group) && lifecycleTag(scope.name) in tagMap(other.Tags) && egress.length === 0),
     );
     const holders = foreign.map(({ other }) => `${other.GroupId} (${other.GroupName})`).join(", ");
     return {
@@ -144,7 +145,7 @@ export async function findBlockers(aws: Aws, vpcId: string): Promise<string[]> {
     collect(paginateDescribeSubnets(paged(aws), inVpc(vpcId)), (page) => page.Subnets),
     collect(paginateDescribeRouteTables({ ...paged(aws), pageSize: 100 }, inVpc(vpcId)), (page) => page.RouteTables),
   ]);
-  const foreign = (it: { Tags?: { Key?: string }[] }): boolean => !(TAG.cluster in tagsOf(it.Tags));
+  const foreign = (it: { Tags?: { Key?: string }[] }): boolean => !(TAG.cluster in tagMap(it.Tags));
   const accountedFor = new Set([
     ...endpoints.flatMap((it) => it.NetworkInterfaceIds ?? []),
     ...gateways.flatMap((it) => it.NatGatewayAddresses ?? []).map((address) => address.NetworkInterfaceId),

@@ -20,9 +20,6 @@ const LIFECYCLE_PREFIX = "kubernetes.io/cluster/";
 /** Its value is `owned` or `shared`. The cloud provider, the EBS driver, Karpenter and EKS set it. */
 export const lifecycleTag = (name: string): string => `${LIFECYCLE_PREFIX}${name}`;
 
-export const tagsOf = (list: { Key?: string; Value?: string }[] = []): Tags =>
-  Object.fromEntries(list.map((tag) => [tag.Key, tag.Value]));
-
 /** Whether the tags give a resource to this cluster and to no other. */
 export function isOwned(tags: Tags, name: string): boolean {
   const claims = [

@@ -2,8 +2,9 @@ import { DeleteVolumeCommand, EC2Client, type Volume as Ec2Volume, paginateDescr
 import { currencyOf, diskPrices } from "../../cost/index.ts";
 import { collect } from "../pages.ts";
 import type { Aws } from "../session.ts";
+import { tagMap } from "../tags.ts";
 import { paged } from "./network.ts";
-import { isOwned, tagsOf } from "./ownership.ts";
+import { isOwned } from "./ownership.ts";
 import type { Finder, Volume } from "./types.ts";
 
 const CLAIM = "kubernetes.io/created-for/pvc/name";
@@ -18,12 +19,12 @@ async function claimedVolumes(aws: Aws, name: string): Promise<Ec2Volume[]> {
     IncludeManagedResources: true,
   });
   return (await collect(pages, (page) => page.Volumes)).filter(
-    (it) => isOwned(tagsOf(it.Tags), name) && it.State !== "deleting" && it.State !== "deleted",
+    (it) => isOwned(tagMap(it.Tags), name) && it.State !== "deleting" && it.State !== "deleted",
   );
 }
 
 function claimOf(volume: Ec2Volume): string | undefined {
-  const tags = tagsOf(volume.Tags);
+  const tags = tagMap(volume.Tags);
   return [tags[NAMESPACE], tags[CLAIM]].filter(Boolean).join("/") || undefined;
 }
 

@@ -1,0 +1,113 @@
+import { DescribeAccessEntryCommand, EKSClient } from "@aws-sdk/client-eks";
+import { isDenied, isNotFound, unless } from "../aws/errors.ts";
+import { factsOf } from "../aws/facts.ts";
+import type { Aws } from "../aws/session.ts";
+import type { Problem } from "../errors.ts";
+import { unique } from "../spec/context.ts";
+import { roleArn } from "../spec/query.ts";
+import type { Spec } from "../spec/types.ts";
+import { type ObservedGroup, observeGroups } from "./observe.ts";
+import { commandFor, problemOf } from "./remedies.ts";
+
+/** A problem, and the groups whose trouble it explains. */
+export interface Cause extends Problem {
+  groups: string[];
+}
+
+const about = (groups: string[], problem: Problem): Cause => ({
+  ...problem,
+  groups,
+  where: groups.length > 0 ? `node group${groups.length > 1 ? "s" : ""} ${groups.join(", ")}` : problem.where,
+});
+
+/** Worth asking even while nodes are Ready, since they stay so until their token runs out. */
+export async function missingEntries(aws: Aws, spec: Spec): Promise<Cause[]> {
+  const found = await Promise.all(
+    spec.iam.roles
+      .filter((role) => role.accessEntry)
+      .map(async (role) => {
+        const principalArn = roleArn(spec, role);
+        const read = aws
+          .client(EKSClient)
+          .send(new DescribeAccessEntryCommand({ clusterName: spec.name, principalArn }));
+        const exists = unless(read, isNotFound).then(Boolean);
+        if ((await unless(exists, isDenied)) !== false) return [];
+        const groups = spec.nodeGroups.filter((group) => group.role === role.key).map((group) => group.name);
+        return about(groups, {
+          where: role.purpose,
+          code: "no-access-entry",
+          message: `The role ${principalArn} has no access entry, so the cluster turns its nodes away.`,
+          hint: `Put it back with: ${commandFor("up", spec)}`,
+        });
+      }),
+  );
+  return found.flat();
+}
+
+/** Only the latest attempt counts: a failure that a success followed is over. */
+async function failedLaunches(aws: Aws, spec: Spec, group: ObservedGroup): Promise<Cause[]> {
+  const { AutoScalingClient, DescribeScalingActivitiesCommand } = await import("@aws-sdk/client-auto-scaling");
+  const latest = await Promise.all(
+    group.scalingGroups.map(async (AutoScalingGroupName) => {
+      const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, MaxRecords: 1 });
+      return (await aws.client(AutoScalingClient).send(command)).Activities?.[0];
+    }),
+  );
+  return latest
+    .filter((activity) => activity?.StatusCode === "Failed" || activity?.StatusCode === "Cancelled")
+    .map((activity) => problemOf(spec, "", { message: activity?.StatusMessage }, "launch-failed"))
+    .map((problem) => about([group.spec.name], problem));
+}
+
+async function missingRoutes(aws: Aws, spec: Spec, groups: ObservedGroup[]): Promise<Cause[]> {
+  if (spec.network.kind === "made" && spec.network.nat === "none") return [];
+  const facts = factsOf(aws);
+  const closed = await Promise.all(
+    unique(groups.flatMap((group) => group.subnetIds)).map(async (id) => {
+      const subnet = await facts.subnet(id);
+      return subnet && !(await facts.routes(subnet)).some((route) => route.isDefault) ? [id] : [];
+    }),
+  ).then((ids) => ids.flat());
+  if (closed.length === 0) return [];
+  const names = groups.filter((it) => it.subnetIds.some((id) => closed.includes(id))).map((it) => it.spec.name);
+  return [
+    about(names, {
+      code: "no-route",
+      message: `There is no route out of ${closed.join(", ")}, so nodes there cannot reach EC2 and ECR.`,
+      hint:
+        spec.network.kind === "made"
+          ? `The route or its NAT gateway was deleted. Put it back with: ${commandFor("up", spec)}`
+          : "Add a default route to a NAT or transit gateway, or VPC endpoints for ec2, ecr.api, ecr.dkr, s3 and sts.",
+    }),
+  ];
+}
+
+/** Why these groups lack nodes. `known` are causes found earlier, which come first in the result. */
+export async function explainGroups(aws: Aws, spec: Spec, groups: ObservedGroup[], known: Cause[]): Promise<Cause[]> {
+  if (groups.length === 0) return known;
+  const found = await Promise.all(
+    [missingRoutes(aws, spec, groups), ...groups.map((group) => failedLaunches(aws, spec, group))].map((read) =>
+      unless(read, isDenied),
+    ),
+  );
+  const causes = [...known, ...found.flatMap((it) => it ?? [])];
+  // EKS's own word for these causes is vaguer, such as that instances failed to join.
+  const reported = groups
+    .filter((group) => !causes.some((cause) => cause.groups.includes(group.spec.name)))
+    .flatMap((group) => group.issues.map((issue) => about([group.spec.name], problemOf(spec, "", issue))));
+  return [...causes, ...reported];
+}
+
+export const withoutGroups = ({ groups: _, ...problem }: Cause): Problem => problem;
+
+/** Why nodes do not join, as far as AWS can tell. It explains a failure, so it never adds one of its own. */
+export async function explainNodes(aws: Aws, spec: Spec): Promise<Problem[]> {
+  try {
+    const groups = (await observeGroups(aws, spec)).filter((group) => group.state !== "missing");
+    // Entries are made before groups, so without a group a missing entry means only that the run did not get that far.
+    const entries = groups.length > 0 ? await missingEntries(aws, spec) : [];
+    return (await explainGroups(aws, spec, groups, entries)).map(withoutGroups);
+  } catch {
+    return [];
+  }
+}
