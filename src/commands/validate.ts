@@ -1,3 +1,4 @@
+import { groupSizes } from "../config/sizes.ts";
 import { buildConfig, DEFAULT_FILE, readSource } from "../config/source.ts";
 import { Refusal } from "../errors.ts";
 import type { Command } from "./types.ts";
@@ -11,8 +12,11 @@ export const validate: Command = async ({ flags, io, host }) => {
   }
   const config = buildConfig(source, flags);
   for (const message of source.notes) host.notify({ type: "note", level: "info", message });
+  const nodeGroups = config.nodeGroups.map((group) =>
+    group.type === "fargate" ? group : { ...group, ...groupSizes(group) },
+  );
   return {
-    json: config,
+    json: { ...config, nodeGroups },
     text: `${source.content.name} is valid. \`eks-install preview\` checks it against your account.`,
   };
 };

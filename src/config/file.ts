@@ -1,6 +1,7 @@
 import type { Problem } from "../errors.ts";
-import { parseDocument, readText } from "./document.ts";
-import { type Data, type Finding, pathText } from "./finding.ts";
+import { childTree, parseDocument, readText } from "./document.ts";
+import { convertEksctl } from "./eksctl/index.ts";
+import { type Data, type Finding, type Path, pathText } from "./finding.ts";
 import { configSchema } from "./schema.ts";
 import { readValues } from "./values.ts";
 
@@ -16,14 +17,18 @@ export interface ConfigFile {
 }
 
 export function parseFile(text: string, name: string): ConfigFile {
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), name);
-  const locate = ({ path, message, hint }: Finding): Problem => ({
-    where: document.where(path),
+  const { tree, problems, where } = parseDocument(text.replace(/\r\n?/g, "\n"), name);
+  const place = ({ path, message, hint }: Finding): Problem => ({
+    where: where(path),
     message: `${pathText(path)} ${message}`,
     hint,
   });
-  const { data, findings } = readValues(document.tree, configSchema);
-  return { name, data, problems: [...document.problems, ...findings.map(locate)], notes: [], locate };
+  const isEksctl = childTree(tree, "apiVersion") ?? childTree(tree, "kind");
+  const { data, findings, notes, origin } = isEksctl
+    ? convertEksctl(tree)
+    : { ...readValues(tree, configSchema), notes: [], origin: (path: Path) => path };
+  const locate = (finding: Finding) => place({ ...finding, path: origin(finding.path) });
+  return { name, data, problems: [...problems, ...findings.map(place)], notes, locate };
 }
 
 export const loadFile = async (path: string, name: string): Promise<ConfigFile> =>

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip, type Data, type Finding, isMap, nearest, type Path, pathText, valueAt } from "./finding.ts";
 import { branchOf, descriptionOf, formOf, type Schema, schemaAt } from "./shape.ts";
 
@@ -80,6 +80,8 @@ function explain(root: Schema, data: unknown, issues: Issue[], unknownKey: Unkno
     if (issue.code === "invalid_key") {
       return [{ path, message: `has a key that ${issue.issues[0]?.message}`, hint: "Rename the key." }];
     }
+    if (issue.code === "custom" && issue.params?.hint)
+      return [{ path, message: issue.message, hint: issue.params.hint }];
     const guess =
       issue.code === "invalid_value" && typeof value === "string" && nearest(value, issue.values.map(String));
     const hint = guess ? `Did you mean ${guess}?` : value === null ? "Give it one, or remove the line." : undefined;

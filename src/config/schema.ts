@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import * as is from "./schema/formats.ts";
 import { fargateGroup, managedGroup, selfManagedGroup } from "./schema/groups.ts";
 import { access, addon, capability, identityProvider, podIdentity } from "./schema/workloads.ts";

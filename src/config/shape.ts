@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { type Data, isMap, type Path } from "./finding.ts";
 
 export type Schema = z.core.$ZodType;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Tree } from "./document.ts";
 import type { Data, Finding, Path } from "./finding.ts";
 import { childOf, formOf, type Schema } from "./shape.ts";
@@ -29,7 +29,11 @@ function ambiguity({ value, text, plain }: Scalar): string | undefined {
  * Reads each value as the kind that its setting takes, not as YAML would guess: `1.30` stays 1.30, an account id keeps
  * its zeros, `yes` is true, and one item stands for a list of one.
  */
-export function readValues(root: Tree, rootSchema: Schema): { data: Data; findings: Finding[] } {
+export function readValues(
+  root: Tree,
+  rootSchema: Schema,
+  { blankIsUnset = false } = {},
+): { data: Data; findings: Finding[] } {
   const findings: Finding[] = [];
 
   function scalar(tree: Scalar, form: Schema, path: Path): unknown {
@@ -48,6 +52,8 @@ export function readValues(root: Tree, rootSchema: Schema): { data: Data; findin
 
   function read(tree: Tree, schema: Schema, path: Path, parent?: Schema): unknown {
     const form = formOf(schema, outline(tree));
+    const isEmpty = isBlank(tree) || (tree.kind === "scalar" && tree.text === "");
+    if (blankIsUnset && isEmpty && parent instanceof z.ZodObject) return undefined;
     if (isBlank(tree)) {
       if (form instanceof z.ZodString && parent instanceof z.ZodRecord) return "";
       // An empty section says nothing. An empty limit, id or choice may be a slip that would widen or remake something.
@@ -61,7 +67,9 @@ export function readValues(root: Tree, rootSchema: Schema): { data: Data; findin
       return tree.items.map((item, index) => read(item, childOf(form, index), [...path, index], form));
     }
     const entries = [...tree.entries]
-      .filter(([key]) => path.length > 0 || !(key === "$schema" || key.startsWith("x-")))
+      .filter(
+        ([key]) => path.length > 0 || !(form instanceof z.ZodObject) || !(key === "$schema" || key.startsWith("x-")),
+      )
       .map(([key, item]) => [key, read(item, childOf(form, key), [...path, key], form)]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }

@@ -1,6 +1,6 @@
 import { isIPv4, isIPv6 } from "node:net";
 import ipaddr from "ipaddr.js";
-import { z } from "zod";
+import * as z from "zod";
 
 /** Text of one form. `what` completes "must be …". Forms and lengths are those of AWS's API models. */
 export const format = (pattern: RegExp, what: string, example: string) =>

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import * as is from "./formats.ts";
 
 const name = is.awsName(63, "general").describe("The group's name. A renamed group is a new group.");

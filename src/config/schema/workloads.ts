@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import * as is from "./formats.ts";
 
 const addonName = is.format(/^[a-z0-9][a-z0-9_.-]{0,99}$/, "an EKS add-on's name", "aws-ebs-csi-driver");

@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Data, Path } from "../finding.ts";
+import { bringsRole, instanceGroups } from "./groups.ts";
+import type { ClusterConfig } from "./schema.ts";
+import { type Remarks, renamed, Traced } from "./trace.ts";
+
+export function iam(cluster: ClusterConfig, remarks: Remarks): Data {
+  return {
+    ...renamed(cluster.iam, ["iam"], {
+      clusterRoleArn: "serviceRoleARN",
+      fargateRoleArn: "fargatePodExecutionRoleARN",
+    }),
+    ...renamed(cluster.autoModeConfig, ["autoModeConfig"], { autoModeNodeRoleArn: "nodeRoleARN" }),
+    oidc: cluster.iam?.withOIDC || undefined,
+    permissionsBoundary: boundary(cluster, remarks),
+    nodePolicyArns: nodePolicies(cluster, remarks),
+  };
+}
+
+/** eksctl takes one for each role, and we take one for all. */
+function boundary(cluster: ClusterConfig, remarks: Remarks): Traced | undefined {
+  const [first, ...others] = [
+    renamed(cluster.iam, ["iam"], {
+      service: "serviceRolePermissionsBoundary",
+      fargate: "fargatePodExecutionRolePermissionsBoundary",
+    }),
+    renamed(cluster.autoModeConfig, ["autoModeConfig"], { auto: "permissionsBoundaryARN" }),
+    ...instanceGroups(cluster).map(({ group, at }) =>
+      renamed(group.iam, [...at, "iam"], { node: "instanceRolePermissionsBoundary" }),
+    ),
+  ].flatMap((found) => Object.values(found) as Traced[]);
+  for (const { from } of others.filter(({ value }) => value !== first?.value)) {
+    remarks.refuse(from, "differs from the file's other boundary", "Use one boundary, or bring this role.");
+  }
+  if (first)
+    remarks.notes.add("The permissions boundary goes on every role that is made, not only on those that name it.");
+  return first;
+}
+
+function nodePolicies(cluster: ClusterConfig, remarks: Remarks): Traced | undefined {
+  const groups = instanceGroups(cluster).filter(({ group }) => !bringsRole(group) || group.iam?.attachPolicyARNs);
+  const lists = groups.map(
+    ({ group, at }) => new Traced(group.iam?.attachPolicyARNs?.toSorted(), [...at, "iam", "attachPolicyARNs"]),
+  );
+  const given = lists.find(({ value }) => value);
+  if (given && lists.some(({ value }) => !isDeepStrictEqual(value, given.value))) {
+    remarks.refuse(
+      given.from,
+      "differs between groups, which share a role here",
+      "List the same in each, or bring roles.",
+    );
+  }
+  if (given) remarks.notes.add("The node role has the policies that nodes need, beside those under attachPolicyARNs.");
+  return given;
+}
+
+export function access({ accessConfig, iamIdentityMappings = [] }: ClusterConfig, remarks: Remarks): Traced[] {
+  const entries = (accessConfig?.accessEntries ?? []).flatMap((entry, index) => {
+    const at = ["accessConfig", "accessEntries", index];
+    const who = {
+      ...renamed(entry, at, { principal: "principalARN", groups: "kubernetesGroups", username: "kubernetesUsername" }),
+      type: entry.type === "STANDARD" ? undefined : entry.type,
+    };
+    const grants = (entry.accessPolicies ?? []).map(({ policyARN, accessScope }, position) => {
+      const path = [...at, "accessPolicies", position];
+      const namespaces = accessScope.type === "namespace" ? (accessScope.namespaces ?? []) : undefined;
+      if (!namespaces && accessScope.namespaces?.length) {
+        remarks.refuse([...path, "accessScope", "namespaces"], "needs `type: namespace`", "Set that, or remove them.");
+      }
+      return {
+        policy: new Traced(policyARN, [...path, "policyARN"]),
+        namespaces: new Traced(namespaces, [...path, "accessScope", "namespaces"]),
+      };
+    });
+    return (grants.length ? grants : [{}]).map((grant) => new Traced({ ...who, ...grant }, at));
+  });
+
+  const mappings = iamIdentityMappings.flatMap(({ arn, groups = [], username }, index) => {
+    const at = ["iamIdentityMappings", index];
+    remarks.notes.add(
+      "iamIdentityMappings become access entries, and system:masters the cluster administrator policy.",
+    );
+    const policy = groups.includes("system:masters") ? "admin" : undefined;
+    const principal = new Traced(arn, [...at, "arn"]);
+    return new Traced({ principal, username, policy, groups: groups.filter((name) => name !== "system:masters") }, at);
+  });
+  return [...entries, ...mappings];
+}
+
+export function identityProvider({ identityProviders = [] }: ClusterConfig, remarks: Remarks): Traced | undefined {
+  const [first, second] = identityProviders;
+  if (second) remarks.refuse(["identityProviders", 1], "is one too many", "EKS takes one identity provider.");
+  if (!first) return undefined;
+  const at = ["identityProviders", 0];
+  const { type: _, issuerURL: _url, clientID: _id, ...same } = first;
+  return new Traced({ ...same, ...renamed(first, at, { issuerUrl: "issuerURL", clientId: "clientID" }) }, at);
+}
+
+export const capabilities = ({ capabilities }: ClusterConfig, remarks: Remarks): Traced[] | undefined =>
+  capabilities?.map((capability, index) => {
+    const at: Path = ["capabilities", index];
+    const accessPolicyArns = capability.accessPolicies?.map(({ policyARN, accessScope }, position) => {
+      const path = [...at, "accessPolicies", position];
+      if (accessScope.type !== "cluster") remarks.refuse([...path, "accessScope"], "must be the cluster", "Use RBAC.");
+      return new Traced(policyARN, [...path, "policyARN"]);
+    });
+    const names = {
+      name: "name",
+      type: "type",
+      roleArn: "roleArn",
+      policyArns: "attachPolicyARNs",
+      tags: "tags",
+    } as const;
+    return new Traced({ ...renamed(capability, at, names), accessPolicyArns }, at);
+  });
