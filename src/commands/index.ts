@@ -81,6 +81,7 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["init --from cluster.yaml", "convert an eksctl file"],
     ],
     flags: [...TARGET, ...SETTINGS, "from", "force", "yes"],
+    load: async () => (await import("./init.ts")).init,
   },
   validate: {
     summary: "Check a config file, offline",
@@ -91,11 +92,13 @@ export const COMMANDS: Record<string, CommandRow> = {
     flags: ["file", "name", "region", "state", ...SETTINGS],
     argument: { syntax: "[file]", help: "the same as --file" },
     instant: true,
+    load: async () => (await import("./validate.ts")).validate,
   },
   config: {
     summary: "Print a cluster's recorded config",
     examples: [["config --name prod > prod.yaml", "get a file for a cluster made with flags"]],
     flags: [...TARGET],
+    load: async () => (await import("./config.ts")).config,
   },
   policy: {
     summary: "Print the IAM policy that deploying this config needs",

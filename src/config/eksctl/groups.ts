@@ -5,11 +5,7 @@ import type { AnyGroup, ClusterConfig } from "./schema.ts";
 import { type Remarks, renamed, Traced } from "./trace.ts";
 
 /** eksctl's defaults, where ours differ. */
-const EKSCTL = { instanceType: "m5.large", nodes: 2, diskSize: 80, sshKey: "~/.ssh/id_rsa.pub" };
-const EKSCTL_IOPS = new Map([
-  ["io1", 100],
-  ["io2", 500],
-]);
+const EKSCTL = { instanceType: "m5.large", nodes: 2, diskSize: 80, iops: 100, sshKey: "~/.ssh/id_rsa.pub" };
 
 const FAMILIES = new Map([
   ["amazonlinux2023", "al2023"],
@@ -161,7 +157,7 @@ function disk({ group, at }: Group): Data {
   const key = group.volumeKmsKeyID?.startsWith("arn:") ? "kmsKeyArn" : "kmsKeyId";
   return {
     size: group.launchTemplate ? undefined : EKSCTL.diskSize,
-    iops: EKSCTL_IOPS.get(group.volumeType ?? ""),
+    iops: group.volumeType?.startsWith("io") ? EKSCTL.iops : undefined,
     ...renamed(group, at, {
       size: "volumeSize",
       type: "volumeType",

@@ -200,7 +200,7 @@ export const clusterConfig = z.strictObject({
       accessPolicies,
     }),
   }),
-  iamIdentityMappings: listOf({ arn: text, groups: texts, username: text, noDuplicateARNs: flag }),
+  iamIdentityMappings: listOf({ arn: z.string(), groups: texts, username: text, noDuplicateARNs: flag }),
   identityProviders: listOf({
     type: z.enum(["oidc"]),
     name: text,
