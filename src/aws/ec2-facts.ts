@@ -3,8 +3,10 @@ import {
   DescribeImagesCommand,
   DescribeLaunchTemplateVersionsCommand,
   DescribeVpcEndpointServicesCommand,
+  DescribeVpcsCommand,
   EC2Client,
   type Route as Ec2Route,
+  type Filter,
   type InstanceTypeInfo,
   paginateDescribeInstanceTypeOfferings,
   paginateDescribeInstanceTypes,
@@ -12,13 +14,13 @@ import {
   paginateDescribeSubnets,
   type RouteTable,
 } from "@aws-sdk/client-ec2";
-import type { Image, InstanceType, LaunchTemplate, Route, SubnetFacts, Zone } from "../spec/facts.ts";
+import type { Image, InstanceSelector, InstanceType, LaunchTemplate, Route, SubnetFacts, Zone } from "../spec/facts.ts";
 import { isNotFound, unless } from "./errors.ts";
 import { collect } from "./pages.ts";
 import type { Aws } from "./session.ts";
 import { tagMap } from "./tags.ts";
 
-const where = (Name: string, value: string) => ({ Filters: [{ Name, Values: [value] }] });
+export const where = (Name: string, value: string) => ({ Filters: [{ Name, Values: [value] }] });
 
 const isBadId = (error: unknown): boolean =>
   isNotFound(error) || (error instanceof Error && /\.(Malformed|Unavailable)$/.test(error.name));
@@ -36,21 +38,49 @@ function acceleratorOf(info: InstanceTypeInfo): InstanceType["accelerator"] {
   return info.NeuronInfo?.NeuronDevices?.length || inferentia ? "neuron" : undefined;
 }
 
+const summarise = (info: InstanceTypeInfo): InstanceType => ({
+  name: info.InstanceType ?? "",
+  architecture: info.ProcessorInfo?.SupportedArchitectures?.find((kind) => kind === "x86_64" || kind === "arm64"),
+  accelerator: acceleratorOf(info),
+  vcpus: info.VCpuInfo?.DefaultVCpus ?? 0,
+  memoryGiB: (info.MemoryInfo?.SizeInMiB ?? 0) / 1024,
+  nitro: info.Hypervisor !== "xen",
+  spot: info.SupportedUsageClasses?.includes("spot") ?? true,
+  addressesPerInterface: info.NetworkInfo?.Ipv4AddressesPerInterface ?? 1,
+});
+
+const describeTypes = (aws: Aws, Filters: Filter[]): Promise<InstanceTypeInfo[]> =>
+  collect(paginateDescribeInstanceTypes({ client: aws.client(EC2Client) }, { Filters }), (page) => page.InstanceTypes);
+
+/** Through a filter, since naming a type that the region lacks is an error. */
 export async function instanceType(aws: Aws, name: string): Promise<InstanceType | undefined> {
-  // A filter, since naming a type that the region lacks is an error.
-  const pages = paginateDescribeInstanceTypes({ client: aws.client(EC2Client) }, where("instance-type", name));
-  const info = (await collect(pages, (page) => page.InstanceTypes)).find((type) => type.InstanceType === name);
-  return (
-    info && {
-      name,
-      architecture: info.ProcessorInfo?.SupportedArchitectures?.find((kind) => kind === "x86_64" || kind === "arm64"),
-      accelerator: acceleratorOf(info),
-      vcpus: info.VCpuInfo?.DefaultVCpus ?? 0,
-      memoryGiB: (info.MemoryInfo?.SizeInMiB ?? 0) / 1024,
-      nitro: info.Hypervisor !== "xen",
-      spot: info.SupportedUsageClasses?.includes("spot") ?? true,
-      addressesPerInterface: info.NetworkInfo?.Ipv4AddressesPerInterface ?? 1,
-    }
+  return (await describeTypes(aws, where("instance-type", name).Filters)).map(summarise)[0];
+}
+
+export async function instanceTypesLike(
+  aws: Aws,
+  { architecture, vcpus, memoryGiB, gpus = 0 }: InstanceSelector,
+): Promise<InstanceType[]> {
+  const wanted = {
+    "current-generation": true,
+    "bare-metal": false,
+    "processor-info.supported-architecture": architecture,
+    "vcpu-info.default-vcpus": vcpus,
+    "memory-info.size-in-mib": memoryGiB && Math.round(memoryGiB * 1024),
+  };
+  const filters = Object.entries(wanted).flatMap(([name, value]) =>
+    value === undefined ? [] : where(name, String(value)).Filters,
+  );
+  return (await describeTypes(aws, filters))
+    .filter(({ GpuInfo }) => (GpuInfo ? GpuInfo.Gpus?.[0]?.Count === gpus : gpus === 0))
+    .map(summarise)
+    .filter(({ accelerator }) => accelerator === (gpus > 0 ? "nvidia" : undefined));
+}
+
+export async function vpcRanges(aws: Aws, vpcId: string): Promise<string[]> {
+  const { Vpcs = [] } = await aws.client(EC2Client).send(new DescribeVpcsCommand(where("vpc-id", vpcId)));
+  return (Vpcs[0]?.CidrBlockAssociationSet ?? []).flatMap(({ CidrBlock = "", CidrBlockState }) =>
+    CidrBlockState?.State === "associated" ? [CidrBlock] : [],
   );
 }
 

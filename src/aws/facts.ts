@@ -29,6 +29,8 @@ function readFacts(aws: Aws): Facts {
     kubernetesVersions: once(async () => (await eks()).kubernetesVersions(aws)),
     zones: once(async () => (await ec2()).zones(aws)),
     instanceType: once(async (name) => (await ec2()).instanceType(aws, name)),
+    instanceTypesLike: once(async (selector) => (await ec2()).instanceTypesLike(aws, selector)),
+    vpcRanges: once(async (vpcId) => (await ec2()).vpcRanges(aws, vpcId)),
     zonesOffering: once(async (name) => (await ec2()).zonesOffering(aws, name)),
     parameter: once((name) => parameter(aws, name)),
     image: once(async (id) => (await ec2()).image(aws, id)),

@@ -93,6 +93,14 @@ export function mergeAccess(partition: string, lines: (AccessConfig & { principa
       if (usernames.length > 1) {
         throw unfit("access", `${principal} is given the user names ${usernames.join(" and ")}.`, "Keep one of them.");
       }
+      const types = unique(own.map((line) => line.type));
+      if (types.length > 1) {
+        throw unfit(
+          "access",
+          `${principal} is listed as a node role and in another way too.`,
+          "A principal has one access entry, of one type: keep one line.",
+        );
+      }
       const grants = own.flatMap(({ policy, namespaces = [] }) =>
         policy ? [{ arn: policyArn(partition, policy, namespaces.length > 0), namespaces }] : [],
       );
@@ -104,7 +112,13 @@ export function mergeAccess(partition: string, lines: (AccessConfig & { principa
             ? { arn }
             : { arn, namespaces: unique(scopes.flat()).sort() };
         });
-      return { principal, username: usernames[0], groups: unique(own.flatMap((line) => line.groups)).sort(), policies };
+      return {
+        principal,
+        type: types[0],
+        username: usernames[0],
+        groups: unique(own.flatMap((line) => line.groups)).sort(),
+        policies,
+      };
     });
 }
 

@@ -1,9 +1,10 @@
 import { closest } from "fastest-levenshtein";
+import { isMap } from "../config/finding.ts";
 import type { Config } from "../config/schema.ts";
 import { type Context, nearest, together, unfit, unique } from "./context.ts";
 import type { AddonConfiguration, AddonOffer } from "./facts.ts";
 import { isWindows } from "./query.ts";
-import { cniPermissions, defineRole, workloadTrust } from "./roles.ts";
+import { cniPermissions, defineRole, inlinePolicy, withinLimit, workloadTrust } from "./roles.ts";
 import type { AddonSpec, RoleSpec } from "./types.ts";
 import { compareVersions } from "./versions.ts";
 import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT } from "./workloads.ts";
@@ -99,8 +100,6 @@ function impliedValues({ network, nodeGroups }: Config, name: string): Values {
   };
 }
 
-const isMap = (value: unknown): value is Values => typeof value === "object" && value !== null && !Array.isArray(value);
-
 const overlay = (under: Values, over: Values): Values => ({
   ...under,
   ...Object.fromEntries(
@@ -121,10 +120,10 @@ function chooseIdentity(
   where: string,
 ): Identity {
   const { config } = context;
-  const { name, roleArn: arn, policyArns } = asked;
+  const { name, roleArn: arn, policyArns, policy } = asked;
   const { namespace, identities } = release;
   const isCni = name === "vpc-cni";
-  const asksForRole = Boolean(arn ?? policyArns);
+  const asksForRole = Boolean(arn ?? policyArns ?? policy);
   const accounts = asksForRole ? identities : identities.filter((identity) => !isCni && identity.policyArns.length > 0);
   if (accounts.length === 0 && !asksForRole) return { podIdentities: [], roles: [] };
   if (accounts.length === 0 && !arn) {
@@ -148,7 +147,9 @@ function chooseIdentity(
     setting: `${where}.roleArn`,
     arn,
     trust: workloadTrust(irsa, namespace, main?.serviceAccount ?? name),
-    ...(policyArns ? { policyArns } : recommended),
+    ...(policyArns || policy
+      ? { policyArns: policyArns ?? [], inlinePolicies: withinLimit(`${where}.policy`, inlinePolicy(policy)) }
+      : recommended),
   });
   return irsa
     ? { podIdentities: [], irsaRole: role.key, roles: [role] }
@@ -169,7 +170,7 @@ export async function chooseAddons(
   const chosen = await together(
     unique([...defaults, ...config.addons.map((addon) => addon.name)].sort()).map(async (name) => {
       const index = config.addons.findIndex((addon) => addon.name === name);
-      const asked = config.addons[index] ?? { name, enabled: true, values: {} };
+      const asked: AddonConfig = config.addons[index] ?? { name, enabled: true, values: {} };
       if (!asked.enabled) return [];
       const where = index < 0 ? undefined : `addons[${index}]`;
       const { release } = await pin(context, asked, kubernetes, where);
@@ -182,6 +183,7 @@ export async function chooseAddons(
         values: overlay(impliedValues(config, name), asked.values),
         beforeCompute: BEFORE_COMPUTE.includes(name),
         ...identity,
+        tags: asked.tags,
       };
       return [{ addon, roles }];
     }),

@@ -9,8 +9,8 @@ export const LOAD_BALANCER_TAG = { private: "kubernetes.io/role/internal-elb", p
 
 type Located = Pick<SubnetFacts, "id" | "vpcId" | "zone" | "zoneId"> & { isEdge: boolean };
 
-/** The subnets with these ids, which must all be in `vpcId` if that is given. */
-export const locateSubnets = (context: Context, where: string, ids: string[], vpcId?: string): Promise<Located[]> =>
+/** The subnets with these ids, which must all be in `vpcId` . */
+export const locateSubnets = (context: Context, where: string, ids: string[], vpcId: string): Promise<Located[]> =>
   together(
     unique(ids).map(async (id) => {
       const { facts, region, account, remember } = context;
@@ -26,7 +26,7 @@ export const locateSubnets = (context: Context, where: string, ids: string[], vp
         const isEdge = !zones.some((zone) => zone.name === found.zone);
         return { id, vpcId: found.vpcId, zone: found.zone, zoneId: found.zoneId, isEdge };
       });
-      if (vpcId && subnet.vpcId !== vpcId) {
+      if (subnet.vpcId !== vpcId) {
         throw unfit(where, `${id} is a subnet of ${subnet.vpcId}, not of ${vpcId}.`, "Use subnets of one VPC.");
       }
       return subnet;
@@ -90,13 +90,9 @@ function defaultControlPlaneSubnets(candidates: Located[], before?: BroughtNetwo
   return [same, sameZones].find(covers) ?? candidates;
 }
 
-export async function bringNetwork(context: Context): Promise<BroughtNetwork> {
+export async function bringNetwork(context: Context, vpcId: string): Promise<BroughtNetwork> {
   const { config, previous, remember } = context;
   const asked = config.network;
-  const firstId = [asked.privateSubnetIds, asked.publicSubnetIds, asked.controlPlaneSubnetIds].flatMap(
-    (ids) => ids ?? [],
-  );
-  const vpcId = asked.vpcId ?? (await locateSubnets(context, "network", firstId.slice(0, 1)))[0]?.vpcId ?? "";
   const found = asked.privateSubnetIds ? undefined : await remember(`subnets/${vpcId}`, () => discover(context, vpcId));
   const [privateSubnets, publicSubnets, named] = await together([
     locateSubnets(context, "network.privateSubnetIds", asked.privateSubnetIds ?? found?.private ?? [], vpcId),

@@ -9,7 +9,7 @@ import { zoneWishes } from "./machines.ts";
 import { chooseEndpoints, makeNetwork } from "./made-network.ts";
 import { autoModeNodeRole, clusterRole, groupRole, karpenterNodeRole, mergeNodeRoles } from "./node-roles.ts";
 import type { IamSpec, NetworkSpec, RoleSpec, Spec } from "./types.ts";
-import { chooseWorkload, karpenterQueue, usesKarpenter } from "./workloads.ts";
+import { chooseCapability, chooseWorkload, karpenterQueue, usesKarpenter } from "./workloads.ts";
 
 export interface Given {
   facts: Facts;
@@ -33,17 +33,22 @@ async function chooseVersion({ config, facts, previous, region }: Context, moveT
 }
 
 function chooseNetwork(context: Context): Promise<NetworkSpec> {
-  const { vpcId, privateSubnetIds, publicSubnetIds, controlPlaneSubnetIds } = context.config.network;
-  return (vpcId ?? privateSubnetIds ?? publicSubnetIds ?? controlPlaneSubnetIds)
-    ? bringNetwork(context)
-    : makeNetwork(context, () => zoneWishes(context));
+  const { vpcId } = context.config.network;
+  return vpcId ? bringNetwork(context, vpcId) : makeNetwork(context, () => zoneWishes(context));
 }
 
 /** EKS takes a node role only together with one of its built-in pools. */
 function chooseAutoMode(context: Context): { nodePools: string[]; role?: RoleSpec } | undefined {
-  const { autoMode } = context.config;
+  const { autoMode, iam } = context.config;
   if (!autoMode) return undefined;
   const nodePools = autoMode === true ? ["general-purpose", "system"] : autoMode.nodePools.toSorted();
+  if (nodePools.length === 0 && iam.autoModeNodeRoleArn) {
+    throw unfit(
+      "iam.autoModeNodeRoleArn",
+      "EKS takes a node role for Auto Mode only with a built-in node pool.",
+      "Remove it, and name the role in your own NodeClass.",
+    );
+  }
   return { nodePools, role: nodePools.length > 0 ? autoModeNodeRole(context) : undefined };
 }
 
@@ -105,6 +110,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
 
   const podIdentities = workloads.map(({ identity }) => identity);
   if (network.kind === "made") network.endpoints = await chooseEndpoints(context, network, addons, podIdentities);
+  const capabilities = config.capabilities?.map((asked, index) => chooseCapability(context, asked, index));
   const karpenterRole = usesKarpenter(config) ? karpenterNodeRole(context) : undefined;
   const nodeRoles = [...groups.map(({ role }) => role), karpenterRole, autoMode?.role].filter(
     (role) => role !== undefined,
@@ -113,7 +119,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
     clusterRole(context),
     ...mergeNodeRoles(nodeRoles),
     ...addonRoles,
-    ...workloads.map(({ role }) => role),
+    ...[...workloads, ...(capabilities ?? [])].map(({ role }) => role),
   ];
   const { ipFamily, serviceCidr, controlPlaneSecurityGroupIds } = config.network;
 
@@ -130,6 +136,8 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
     encryption: config.encryption,
     logs: config.logs,
     endpoint: config.endpoint,
+    controlPlaneTier: config.controlPlaneTier,
+    identityProvider: config.identityProvider,
     ipFamily,
     serviceCidr: serviceCidr ?? (ipFamily === "ipv4" ? previous?.serviceCidr : undefined),
     controlPlaneSecurityGroupIds,
@@ -145,6 +153,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
     nodeGroups: groups.map((group) => group.spec),
     addons,
     podIdentities,
+    capabilities: capabilities?.map(({ capability }) => capability),
     karpenter: karpenterRole && { role: karpenterRole.key, queueName: karpenterQueue(context) },
     lookups: Object.fromEntries(Object.entries(lookups).sort(([a], [b]) => (a < b ? -1 : 1))),
   };

@@ -21,12 +21,12 @@ export interface Context extends Place {
   remember<T>(key: string, ask: () => Promise<T>, good?: (recorded: T) => boolean): Promise<T>;
 }
 
-export const refusal = (code: string, problems: Problem[]): Refusal =>
+export const refusal = (code: string, problems: Problem[], more?: string): Refusal =>
   new Refusal(
     code,
     `${problems.length === 1 ? "One problem stands" : `${problems.length} problems stand`} in the way.`,
     {
-      hint: "Nothing was changed. Mend what is listed and run the command again.",
+      hint: more ?? "Nothing was changed. Mend what is listed and run the command again.",
       problems,
     },
   );

@@ -5,6 +5,8 @@ export interface Facts {
   /** Availability zones proper, by name: no Local or Wavelength Zones. */
   zones(): Promise<Zone[]>;
   instanceType(name: string): Promise<InstanceType | undefined>;
+  /** The current-generation virtual machines of a size. */
+  instanceTypesLike(selector: InstanceSelector): Promise<InstanceType[]>;
   /** The zones that offer an instance type. */
   zonesOffering(instanceType: string): Promise<string[]>;
   parameter(name: string): Promise<string | undefined>;
@@ -12,6 +14,8 @@ export interface Facts {
   launchTemplate(id: string, version?: string): Promise<LaunchTemplate | undefined>;
   subnet(id: string): Promise<SubnetFacts | undefined>;
   subnetsOf(vpcId: string): Promise<SubnetFacts[]>;
+  /** Its IPv4 ranges. */
+  vpcRanges(vpcId: string): Promise<string[]>;
   /** The active routes that lead out of a subnet's VPC. */
   routes(subnet: { id: string; vpcId: string }): Promise<Route[]>;
   /** By short name, such as `ecr.api`. */
@@ -51,6 +55,13 @@ export interface InstanceType {
   nitro: boolean;
   spot: boolean;
   addressesPerInterface: number;
+}
+
+export interface InstanceSelector {
+  architecture: Architecture;
+  vcpus?: number;
+  memoryGiB?: number;
+  gpus?: number;
 }
 
 export interface Image {

@@ -47,6 +47,9 @@ function fixedParts(group: GroupSpec, clusterTags: Record<string, string>): unkn
     preBootstrapCommands: group.preBootstrapCommands,
     securityGroupIds: group.securityGroupIds.toSorted(),
     spot: group.spot,
+    spotOptions: group.spotOptions,
+    // Who may connect is a rule of a security group, which changes in place.
+    sshKey: group.ssh?.keyName ?? group.ssh?.publicKey,
     ssm: group.ssm,
     tags: { ...clusterTags, ...group.tags },
     taints: group.taints.map(canonical).sort(),

@@ -1,48 +1,32 @@
-import type { FargateGroupConfig, GroupConfig } from "../config/schema.ts";
+import type { FargateGroupConfig, GroupConfig, InstanceGroupConfig } from "../config/schema.ts";
+import { groupSizes } from "../config/sizes.ts";
 import { locateSubnets } from "./brought-network.ts";
 import { type Context, unfit, unique } from "./context.ts";
 import { groupId } from "./group-id.ts";
 import { chooseImageKind, pinImage } from "./images.ts";
-import {
-  type Brought,
-  defaultTypes,
-  type InstanceGroupConfig,
-  lookUpBrought,
-  lookUpTypes,
-  namedTypes,
-  pathOf,
-  zonesServing,
-} from "./machines.ts";
+import { type Brought, chooseTypes, lookUpBrought, lookUpTypes, namedTypes, pathOf, zonesServing } from "./machines.ts";
 import type { GroupRole } from "./node-roles.ts";
 import { isWindows, roleArn, zonesOf } from "./query.ts";
+import { chooseSsh } from "./ssh.ts";
 import type { FargateGroupSpec, GroupSpec, InstanceGroupSpec, NetworkSpec } from "./types.ts";
+
+/** The choices that a group's own follow from. */
+interface Setting {
+  network: NetworkSpec;
+  version: string;
+  identity: GroupRole;
+}
 
 const DISK_GIB = { linux: 50, windows: 80 };
 
-/** 2 nodes within 1 to 4, giving way to whatever is set. A group that may be empty starts empty. */
-export function chooseSizes(asked: { min?: number; max?: number; desired?: number }) {
-  const usual = asked.min === 0 ? 0 : Math.max(2, asked.min ?? 0);
-  const desired = asked.desired ?? Math.min(usual, asked.max ?? usual);
-  return { min: asked.min ?? Math.min(1, desired), max: asked.max ?? Math.max(4, desired), desired };
-}
-
 export function fargateSelectors({ namespaces, selectors }: FargateGroupConfig): FargateGroupSpec["selectors"] {
-  const plain = namespaces ?? (selectors ? [] : ["default", "kube-system"]);
-  return [...plain.map((namespace) => ({ namespace, labels: {} })), ...(selectors ?? [])];
+  return [...(namespaces ?? []).map((namespace) => ({ namespace, labels: {} })), ...(selectors ?? [])];
 }
 
 /** The zones that the user allows the group. */
 async function allowedZones(context: Context, group: GroupConfig, network: NetworkSpec): Promise<string[]> {
-  if (group.subnetIds) {
-    const where = pathOf(context, group, "subnetIds");
-    if (network.kind === "made") {
-      throw unfit(
-        where,
-        `Group ${group.name} names subnets, but no VPC is brought.`,
-        "Set network.vpcId, or use zones.",
-      );
-    }
-    const subnets = await locateSubnets(context, where, group.subnetIds, network.vpcId);
+  if (group.subnetIds && network.kind === "brought") {
+    const subnets = await locateSubnets(context, pathOf(context, group, "subnetIds"), group.subnetIds, network.vpcId);
     return unique(subnets.map((subnet) => subnet.zone)).sort();
   }
   const zones = zonesOf(network).sort();
@@ -70,18 +54,20 @@ function chooseDisk(context: Context, group: InstanceGroupConfig, { image }: Bro
       `Set disk.size to ${least} or more.`,
     );
   }
-  return { ...group.disk, size, device };
+  const { kmsKeyId, ...disk } = group.disk;
+  const { partition, region, account } = context;
+  const kmsKeyArn = kmsKeyId ? `arn:${partition}:kms:${region}:${account}:key/${kmsKeyId}` : disk.kmsKeyArn;
+  return { ...disk, kmsKeyArn, size, device };
 }
 
 async function chooseInstances(
   context: Context,
   group: InstanceGroupConfig,
   allowed: string[],
-  version: string,
-  { role, instanceProfileName }: GroupRole,
+  { network, version, identity: { role, instanceProfileName } }: Setting,
 ): Promise<InstanceGroupSpec> {
   const brought = await lookUpBrought(context, group);
-  const instanceTypes = namedTypes(context, group, brought) ?? (await defaultTypes(context, group, brought, allowed));
+  const instanceTypes = namedTypes(context, group, brought) ?? (await chooseTypes(context, group, brought, allowed));
   const types = await lookUpTypes(context, group, instanceTypes);
   const kind = chooseImageKind(context, group, types, brought);
   const zones = group.zones || group.subnetIds ? allowed : zonesServing(types, allowed);
@@ -99,9 +85,11 @@ async function chooseInstances(
     id: "",
     role: role.key,
     nodeRoleArn: undefined,
+    instanceSelector: undefined,
     zones,
     instanceTypes,
-    ...chooseSizes(group),
+    ...groupSizes(group),
+    ssh: group.ssh && (await chooseSsh(context, group, group.ssh, network)),
     architecture: kind.architecture,
     amiType: kind.amiType,
     disk: chooseDisk(context, group, brought),
@@ -126,12 +114,8 @@ async function chooseInstances(
   };
 }
 
-export async function chooseGroup(
-  context: Context,
-  group: GroupConfig,
-  given: { network: NetworkSpec; version: string; identity: GroupRole },
-): Promise<GroupSpec> {
-  const { network, version, identity } = given;
+export async function chooseGroup(context: Context, group: GroupConfig, setting: Setting): Promise<GroupSpec> {
+  const { network, identity } = setting;
   const zones = await allowedZones(context, group, network);
   const { name, subnetIds, tags } = group;
   const spec: GroupSpec =
@@ -146,7 +130,7 @@ export async function chooseGroup(
           tags,
           selectors: fargateSelectors(group),
         }
-      : await chooseInstances(context, group, zones, version, identity);
+      : await chooseInstances(context, group, zones, setting);
   const { config } = context;
   const arn = roleArn({ ...context, iam: config.iam }, identity.role);
   return { ...spec, id: groupId(spec, { network, roleArn: arn, tags: config.tags }) };

@@ -56,7 +56,7 @@ const isIsolated = ({ network }: Spec): boolean => network.kind === "made" && ne
 
 /** The commands that install the controllers whose presets the Spec has. */
 export function helmCommands(spec: Spec, outputs: Outputs): { title: string; command: string }[] {
-  return spec.podIdentities.flatMap(({ preset, namespace, serviceAccount, irsa, role }) => {
+  return spec.podIdentities.flatMap(({ preset, namespace, serviceAccount, irsa, role, chartVersion }) => {
     if (!preset) return [];
     const chart = chartOf(preset, spec, outputs);
     const strings = {
@@ -68,6 +68,7 @@ export function helmCommands(spec: Spec, outputs: Outputs): { title: string; com
     };
     const lines = [
       ["helm", "upgrade", "--install", preset, ...chart.source],
+      ...(chartVersion ? [["--version", chartVersion]] : []),
       ["--namespace", namespace, ...(namespace === "kube-system" ? [] : ["--create-namespace"])],
       // Helm splits values at commas, which IAM allows in a role's name.
       ...Object.entries(strings).flatMap(([key, value]) =>

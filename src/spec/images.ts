@@ -1,6 +1,7 @@
+import type { InstanceGroupConfig } from "../config/schema.ts";
 import { type Context, unfit, unique } from "./context.ts";
 import type { Architecture, InstanceType } from "./facts.ts";
-import { type Brought, groupBefore, type InstanceGroupConfig, pathOf } from "./machines.ts";
+import { type Brought, groupBefore, pathOf } from "./machines.ts";
 import { isWindows } from "./query.ts";
 
 export interface ImageKind {

@@ -1,10 +1,8 @@
-import type { ManagedGroupConfig, SelfManagedGroupConfig } from "../config/schema.ts";
+import type { InstanceGroupConfig } from "../config/schema.ts";
 import { type Context, sameSet, together, unfit } from "./context.ts";
-import type { Architecture, Image, InstanceType, LaunchTemplate } from "./facts.ts";
+import type { Architecture, Image, InstanceSelector, InstanceType, LaunchTemplate } from "./facts.ts";
 import { isInstanceGroup } from "./query.ts";
 import type { InstanceGroupSpec } from "./types.ts";
-
-export type InstanceGroupConfig = ManagedGroupConfig | SelfManagedGroupConfig;
 
 /** General-purpose types with 2 vCPUs and 8 GiB, best first. Every region has one of each list. */
 export const DEFAULT_TYPES: Record<Architecture, string[]> = {
@@ -85,7 +83,7 @@ export const lookUpTypes = (context: Context, group: InstanceGroupConfig, names:
 
 /** The types that the user settled, here or in the template. Their order is kept: EKS replaces a group for a new one. */
 export function namedTypes(context: Context, group: InstanceGroupConfig, { template }: Brought): string[] | undefined {
-  if (template?.instanceType && group.instanceTypes) {
+  if (template?.instanceType && (group.instanceTypes || group.instanceSelector)) {
     throw unfit(
       pathOf(context, group, "instanceTypes"),
       `The launch template of group ${group.name} already sets the instance type ${template.instanceType}.`,
@@ -99,30 +97,63 @@ export function namedTypes(context: Context, group: InstanceGroupConfig, { templ
 
 const architectureOf = ({ image }: Brought): Architecture => (image?.architecture === "arm64" ? "arm64" : "x86_64");
 
-/** The first default type among those offered in most of `zones`; for spot, all of those, to draw on more pools. */
-export async function defaultTypes(
+/** Of the candidates, in their order, those that are offered in most of `zones`. */
+async function mostOffered(
+  context: Context,
+  group: InstanceGroupConfig,
+  candidates: string[],
+  zones: string[],
+): Promise<string[]> {
+  const reaches = await Promise.all(
+    candidates.map(
+      async (name) => (await context.facts.zonesOffering(name)).filter((zone) => zones.includes(zone)).length,
+    ),
+  );
+  const widest = Math.max(0, ...reaches);
+  if (widest > 0) return candidates.filter((_, index) => reaches[index] === widest);
+  throw unfit(
+    pathOf(context, group, group.instanceSelector ? "instanceSelector" : "instanceTypes"),
+    `No ${group.instanceSelector ? "current instance type of that size" : "default instance type"} is offered in ${zones.join(", ")}.`,
+    "Choose one with instanceTypes or --instance-type.",
+  );
+}
+
+/** The most that a managed group takes. */
+const MOST_TYPES = 20;
+
+/** On-demand nodes take the first type, so plain families come before those with dearer extras, newest first. */
+function rank(name: string): number {
+  const [, family = "", generation, extras = ""] = /^([a-z]+)(\d+)([^.]*)/.exec(name) ?? [];
+  return (/^[cmrg]$/.test(family) ? 0 : 1000) + extras.length * 100 - Number(generation);
+}
+
+function selectTypes(
+  context: Context,
+  group: InstanceGroupConfig,
+  selector: InstanceSelector,
+  zones: string[],
+): Promise<string[]> {
+  const { architecture, vcpus, memoryGiB, gpus } = selector;
+  return context.remember(`selection/${group.name}/${[architecture, vcpus, memoryGiB, gpus, group.spot]}`, async () => {
+    const candidates = (await context.facts.instanceTypesLike(selector))
+      .filter((type) => type.nitro && (type.spot || !group.spot))
+      .map((type) => type.name)
+      .sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+    return mostOffered(context, group, candidates.slice(0, MOST_TYPES), zones);
+  });
+}
+
+/** For a group that names no type. By default spot gets several, to draw on more pools. */
+export async function chooseTypes(
   context: Context,
   group: InstanceGroupConfig,
   brought: Brought,
   zones: string[],
 ): Promise<string[]> {
+  if (group.instanceSelector) return selectTypes(context, group, group.instanceSelector, zones);
   const before = groupBefore(context, group.name);
   if (before && (!brought.image || before.architecture === architectureOf(brought))) return before.instanceTypes;
-  const candidates = await Promise.all(
-    DEFAULT_TYPES[architectureOf(brought)].map(async (name) => ({
-      name,
-      reach: (await context.facts.zonesOffering(name)).filter((zone) => zones.includes(zone)).length,
-    })),
-  );
-  const widest = Math.max(...candidates.map(({ reach }) => reach));
-  if (widest === 0) {
-    throw unfit(
-      pathOf(context, group, "instanceTypes"),
-      `None of the default instance types is offered in ${zones.join(", ")}.`,
-      "Choose one with instanceTypes or --instance-type.",
-    );
-  }
-  const best = candidates.filter(({ reach }) => reach === widest).map(({ name }) => name);
+  const best = await mostOffered(context, group, DEFAULT_TYPES[architectureOf(brought)], zones);
   return group.spot ? best : best.slice(0, 1);
 }
 
@@ -142,6 +173,7 @@ export async function zoneWishes(context: Context): Promise<string[][]> {
       .map(async (group) => {
         const brought = await lookUpBrought(context, group);
         const named = namedTypes(context, group, brought);
+        if (group.instanceSelector) return zones;
         if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
         const offers = await Promise.all(
           DEFAULT_TYPES[architectureOf(brought)].map((name) => facts.zonesOffering(name)),

@@ -1,8 +1,7 @@
+import { DEFAULT_CIDR } from "../config/rules/network.ts";
 import { type Context, together, unfit, unique } from "./context.ts";
 import type { AddonSpec, MadeNetwork, PodIdentitySpec } from "./types.ts";
 import { DEFAULT_ZONE_COUNT, hostsControlPlane, layOutZones, pickZones } from "./zones.ts";
-
-const DEFAULT_CIDR = "10.0.0.0/16";
 
 async function checkNamedZones({ facts, region }: Context, where: string, names: string[]): Promise<void> {
   const zones = await facts.zones();
@@ -58,6 +57,8 @@ export async function makeNetwork(context: Context, wishes: () => Promise<string
     // Unlike the interface services, the gateway has this name in China too.
     s3ServiceName: `com.amazonaws.${region}.s3`,
     endpoints: [],
+    dualStack: config.network.dualStack || undefined,
+    hostnameType: config.network.hostnameType,
   };
 }
 

@@ -47,6 +47,3 @@ export const groupName = (cluster: ClusterId, group: { id: string; type: string 
 export const stateBucket = (account: string, region: string): string => `eks-install-${account}-${region}`;
 
 export const logGroupName = (name: string): string => `/aws/eks/${name}/cluster`;
-
-/** The value of `TAG.state`: tags take few characters and at most 256 of them. */
-export const stateTag = (state: string): string => shorten(state.replace(/[^\p{L}\p{N} +\-=._:/@]/gu, "_"), 256);

@@ -49,7 +49,7 @@ function nodeRole(context: Context, { key, windows, ssm, ...about }: NodeRole): 
   const { addons, iam, network } = context.config;
   // The CNI runs on the host's network, so it reaches the node's credentials whatever the hop limit is.
   const cni = addons.find((addon) => addon.name === "vpc-cni");
-  const lendsToCni = !windows && cni?.enabled !== false && !cni?.roleArn && !cni?.policyArns;
+  const lendsToCni = !windows && cni?.enabled !== false && !cni?.roleArn && !cni?.policyArns && !cni?.policy;
   const forCni = lendsToCni ? cniPermissions(context, network.ipFamily) : { policyArns: [], inlinePolicies: {} };
   const names = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
   return defineRole(context, {
@@ -95,7 +95,7 @@ function roleInProfile(context: Context, name: string, where: string, stated?: s
 }
 
 const profileOf = ({ config }: Context, group: SelfManagedGroupConfig): string | undefined =>
-  group.instanceProfileName ?? (group.nodeRoleArn ? undefined : config.iam.instanceProfileName);
+  group.instanceProfileName ?? (group.nodeRoleArn && config.iam.create ? undefined : config.iam.instanceProfileName);
 
 export async function groupRole(context: Context, group: GroupConfig): Promise<GroupRole> {
   const { account, config, name, partition, region } = context;

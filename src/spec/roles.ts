@@ -1,4 +1,4 @@
-import type { Place } from "./context.ts";
+import { type Place, unfit } from "./context.ts";
 import { physicalName } from "./names.ts";
 import type { PolicyDocument, RoleSpec } from "./types.ts";
 
@@ -22,6 +22,23 @@ export const actions = (service: string, names: string): string[] =>
     .trim()
     .split(/\s+/)
     .map((name) => `${service}:${name}`);
+
+/** A user's policy document, under the name that it has on the role. */
+export const inlinePolicy = (policy?: Record<string, unknown>): RoleSpec["inlinePolicies"] =>
+  policy ? { inline: { ...document(), ...policy, Statement: [policy.Statement].flat() } as PolicyDocument } : {};
+
+/** IAM's limit on all the inline policies of a role, white space aside. */
+const INLINE_LIMIT = 10_240;
+
+export function withinLimit(where: string, policies: RoleSpec["inlinePolicies"]): RoleSpec["inlinePolicies"] {
+  const size = Object.values(policies).reduce((sum, policy) => sum + JSON.stringify(policy).length, 0);
+  if (size <= INLINE_LIMIT) return policies;
+  throw unfit(
+    where,
+    `With ${where}, the role's inline policies come to ${size} characters, and IAM allows ${INLINE_LIMIT}.`,
+    "Make a managed policy of it and list that under policyArns.",
+  );
+}
 
 export const awsPolicy = ({ partition }: Pick<Place, "partition">, name: string): string =>
   `arn:${partition}:iam::aws:policy/${name}`;

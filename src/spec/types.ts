@@ -13,6 +13,8 @@ export interface Spec
     | "encryption"
     | "logs"
     | "endpoint"
+    | "controlPlaneTier"
+    | "identityProvider"
   > {
   region: string;
   account: string;
@@ -33,6 +35,7 @@ export interface Spec
   nodeGroups: GroupSpec[];
   addons: AddonSpec[];
   podIdentities: PodIdentitySpec[];
+  capabilities?: CapabilitySpec[];
   /** Present with the Karpenter preset. `role` is its nodes' role. */
   karpenter?: { role: string; queueName: string };
   /** What AWS answered when the choices were made, so that the same config gives the same Spec without asking again. */
@@ -69,6 +72,8 @@ export interface RoleSpec {
     | { kind: "irsa"; namespace: string; serviceAccount: string };
   policyArns: string[];
   inlinePolicies: Record<string, PolicyDocument>;
+  /** In place of `IamSpec.permissionsBoundary`. */
+  permissionsBoundary?: string;
   /** Whether we make an instance profile for it. */
   instanceProfile: boolean;
   /** The access entry that we declare for a node role. */
@@ -80,7 +85,7 @@ export interface Subnet {
   zone: string;
 }
 
-export interface MadeNetwork {
+export interface MadeNetwork extends Pick<Config["network"], "dualStack" | "hostnameType"> {
   kind: "made";
   cidr: string;
   /** `ipv6Index` numbers the zone's /64s within the VPC's /56: private 2n, public 2n + 1. */
@@ -105,6 +110,8 @@ export type NetworkSpec = MadeNetwork | BroughtNetwork;
 
 export interface AccessSpec {
   principal: string;
+  /** Only for the role of nodes that something else starts. */
+  type?: Config["access"][number]["type"];
   username?: string;
   groups: string[];
   /** No namespaces means the whole cluster. */
@@ -125,7 +132,17 @@ interface GroupIdentity {
   subnetIds?: string[];
 }
 
-type Chosen = "zones" | "subnetIds" | "instanceTypes" | "min" | "max" | "desired" | "disk" | "nodeRoleArn";
+type Chosen =
+  | "zones"
+  | "subnetIds"
+  | "instanceTypes"
+  | "min"
+  | "max"
+  | "desired"
+  | "disk"
+  | "nodeRoleArn"
+  | "instanceSelector"
+  | "ssh";
 
 interface InstanceChoices extends GroupIdentity {
   instanceTypes: string[];
@@ -136,7 +153,9 @@ interface InstanceChoices extends GroupIdentity {
   /** EKS's name for the kind of image, such as `AL2023_ARM_64_STANDARD`. Not for EKS with a custom image. */
   amiType: string;
   /** `device` is the root volume, or Bottlerocket's data volume. */
-  disk: ManagedGroupConfig["disk"] & { size: number; device: string };
+  disk: Omit<ManagedGroupConfig["disk"], "kmsKeyId"> & { size: number; device: string };
+  /** One of `keyName` and `publicKey`. Port 22 opens to the security groups or, with none, to `cidrs`, the VPC's ranges. */
+  ssh?: { keyName?: string; publicKey?: string; sourceSecurityGroupIds: string[]; cidrs: string[] };
   /** Set where prefix delegation or IPv6 lifts the limit and EKS does not work it out for us. */
   maxPods?: number;
 }
@@ -174,9 +193,19 @@ export interface AddonSpec {
   beforeCompute: boolean;
   podIdentities: { serviceAccount: string; role: string }[];
   irsaRole?: string;
+  tags?: Record<string, string>;
 }
 
-export interface PodIdentitySpec {
+export interface CapabilitySpec {
+  name: string;
+  type: "ACK" | "KRO";
+  role: string;
+  accessPolicyArns: string[];
+  tags: Record<string, string>;
+}
+
+export interface PodIdentitySpec
+  extends Pick<Config["podIdentities"][number], "targetRoleArn" | "disableSessionTags" | "chartVersion"> {
   namespace: string;
   serviceAccount: string;
   role: string;

@@ -11,8 +11,17 @@ import {
   type Preset,
 } from "./presets.ts";
 import { matchesPattern, roleArn } from "./query.ts";
-import { defineRole, workloadTrust } from "./roles.ts";
-import type { PodIdentitySpec, PolicyDocument, RoleSpec } from "./types.ts";
+import {
+  allow,
+  defineRole,
+  document,
+  inlinePolicy,
+  trustService,
+  WITH_SESSION_TAGS,
+  withinLimit,
+  workloadTrust,
+} from "./roles.ts";
+import type { CapabilitySpec, PodIdentitySpec, PolicyDocument, RoleSpec } from "./types.ts";
 
 export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 
@@ -46,9 +55,6 @@ function presetPolicy(context: Context, preset: Preset): PolicyDocument {
   });
 }
 
-/** IAM's limit on all the inline policies of a role, white space aside. */
-export const INLINE_POLICY_LIMIT = 10_240;
-
 export async function chooseWorkload(
   context: Context,
   asked: Config["podIdentities"][number],
@@ -63,6 +69,7 @@ export async function chooseWorkload(
     namespace = PRESET_NAMESPACE,
     serviceAccount = preset ?? "",
   } = asked;
+  const { roleName, permissionsBoundary, targetRoleArn, disableSessionTags, chartVersion } = asked;
   const where = `podIdentities[${index}]`;
   const irsa = asked.irsa ?? (mayRunOnFargate(config, namespace) || !hasPodIdentity(config));
   if (!irsa && !hasPodIdentity(config)) {
@@ -72,23 +79,23 @@ export async function chooseWorkload(
       "Remove irsa: false.",
     );
   }
-  const inlinePolicies: RoleSpec["inlinePolicies"] = {
-    ...(preset && { [preset]: presetPolicy(context, preset) }),
-    ...(policy && {
-      inline: { Version: "2012-10-17", ...policy, Statement: [policy.Statement].flat() } as PolicyDocument,
-    }),
-  };
-  const size = Object.values(inlinePolicies).reduce((sum, document) => sum + JSON.stringify(document).length, 0);
-  if (size > INLINE_POLICY_LIMIT) {
+  if (irsa && (targetRoleArn || disableSessionTags)) {
     throw unfit(
-      `${where}.policy`,
-      `The inline policies of ${namespace}/${serviceAccount} come to ${size} characters, and IAM allows ${INLINE_POLICY_LIMIT}.`,
-      "Make a managed policy of it and list that under policyArns.",
+      where,
+      `${namespace}/${serviceAccount} uses IRSA, and targetRoleArn and disableSessionTags are for Pod Identity.`,
+      "Remove them, or set irsa: false and keep the pod off Fargate.",
     );
   }
+  const inlinePolicies = withinLimit(`${where}.policy`, {
+    ...(preset && { [preset]: presetPolicy(context, preset) }),
+    ...(targetRoleArn && { "target-role": document(allow(WITH_SESSION_TAGS, targetRoleArn)) }),
+    ...inlinePolicy(policy),
+  });
   const role = defineRole(context, {
     // A namespace has no dots, so no two service accounts get the same key.
     key: `pod-${namespace}.${serviceAccount}`,
+    ...(roleName && { name: roleName }),
+    permissionsBoundary,
     purpose: `service account ${namespace}/${serviceAccount}`,
     setting: `${where}.roleArn`,
     arn,
@@ -96,5 +103,33 @@ export async function chooseWorkload(
     policyArns,
     inlinePolicies,
   });
-  return { identity: { namespace, serviceAccount, role: role.key, irsa, preset }, role };
+  return {
+    identity: {
+      namespace,
+      serviceAccount,
+      role: role.key,
+      irsa,
+      preset,
+      targetRoleArn,
+      disableSessionTags,
+      chartVersion,
+    },
+    role,
+  };
+}
+
+export function chooseCapability(
+  context: Context,
+  { name, type, roleArn: arn, policyArns, accessPolicyArns, tags }: NonNullable<Config["capabilities"]>[number],
+  index: number,
+): { capability: CapabilitySpec; role: RoleSpec } {
+  const role = defineRole(context, {
+    key: `capability-${name}`,
+    purpose: `capability ${name}`,
+    setting: `capabilities[${index}].roleArn`,
+    arn,
+    trust: trustService("capabilities.eks.amazonaws.com", WITH_SESSION_TAGS),
+    policyArns,
+  });
+  return { capability: { name, type, role: role.key, accessPolicyArns, tags }, role };
 }

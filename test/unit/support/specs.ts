@@ -1,4 +1,4 @@
-import { configSchema } from "../../../src/config/schema.ts";
+import { parseConfig } from "../../../src/config/parse.ts";
 import { chooseSpec } from "../../../src/spec/choose.ts";
 import { digest } from "../../../src/spec/names.ts";
 
@@ -83,6 +83,13 @@ export function fakeFacts({ region = "eu-west-1", release = 0, ...overrides } = 
             addressesPerInterface: 10,
           }
         : undefined,
+    instanceTypesLike: async ({ architecture }) =>
+      (architecture === "arm64" ? ["c6g.large", "c7g.large"] : ["t3.medium", "c5d.large", "c7i.large"]).map((name) => ({
+        name,
+        nitro: true,
+        spot: true,
+      })),
+    vpcRanges: async () => ["10.20.0.0/16"],
     zonesOffering: async (name) =>
       isType(name) ? zones.map((zone) => zone.name).filter((zone) => !name.startsWith("p") || zone.endsWith("d")) : [],
     parameter: async (name) => {
@@ -126,9 +133,9 @@ export function fakeFacts({ region = "eu-west-1", release = 0, ...overrides } = 
 
 /** A Config from the keys of a file, named `demo` unless they say otherwise. */
 export function makeConfig(input = {}) {
-  const addons = input.addons?.map((addon) => (typeof addon === "string" ? { name: addon } : addon));
-  const nodeGroups = input.nodeGroups ?? (input.autoMode ? [] : [{ name: "general" }]);
-  return configSchema.parse({ name: "demo", ...input, addons, nodeGroups });
+  const { config, findings } = parseConfig({ name: "demo", ...input });
+  if (!config) throw new Error(findings.map(({ path, message }) => `${path.join(".")} ${message}`).join("\n"));
+  return config;
 }
 
 /** A Spec with no AWS: `await makeSpec({ autoMode: true })`. `facts` overrides parts of `fakeFacts`. */

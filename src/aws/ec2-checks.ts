@@ -1,0 +1,76 @@
+import {
+  DescribeAddressesCommand,
+  DescribeKeyPairsCommand,
+  DescribeVpcAttributeCommand,
+  EC2Client,
+  paginateDescribeInstances,
+  paginateDescribeInternetGateways,
+  paginateDescribeSecurityGroups,
+  paginateDescribeVpcEndpoints,
+  paginateDescribeVpcs,
+  type Tag,
+} from "@aws-sdk/client-ec2";
+import { TAG } from "../spec/names.ts";
+import { where } from "./ec2-facts.ts";
+import { collect } from "./pages.ts";
+import type { Aws } from "./session.ts";
+import { tagMap } from "./tags.ts";
+
+/** What only the checks read of EC2. */
+
+/** Those of the two DNS attributes that nodes need and the VPC has off. */
+export async function dnsTurnedOff(aws: Aws, VpcId: string): Promise<string[]> {
+  const attributes = ["enableDnsSupport", "enableDnsHostnames"] as const;
+  const replies = await Promise.all(
+    attributes.map((Attribute) => aws.client(EC2Client).send(new DescribeVpcAttributeCommand({ VpcId, Attribute }))),
+  );
+  const values = [replies[0]?.EnableDnsSupport?.Value, replies[1]?.EnableDnsHostnames?.Value];
+  return attributes.filter((_, index) => values[index] === false);
+}
+
+/** The names of the services that the VPC has working endpoints for. */
+export async function endpointsIn(aws: Aws, vpcId: string): Promise<string[]> {
+  const pages = paginateDescribeVpcEndpoints({ client: aws.client(EC2Client) }, where("vpc-id", vpcId));
+  return (await collect(pages, (page) => page.VpcEndpoints))
+    .filter(({ State }) => /^(available|pending)$/i.test(State ?? ""))
+    .map(({ ServiceName = "" }) => ServiceName);
+}
+
+export async function vpcOfSecurityGroup(aws: Aws, id: string): Promise<string | undefined> {
+  const pages = paginateDescribeSecurityGroups({ client: aws.client(EC2Client) }, where("group-id", id));
+  return (await collect(pages, (page) => page.SecurityGroups))[0]?.VpcId;
+}
+
+export async function hasKeyPair(aws: Aws, name: string): Promise<boolean> {
+  const { KeyPairs = [] } = await aws.client(EC2Client).send(new DescribeKeyPairsCommand(where("key-name", name)));
+  return KeyPairs.length > 0;
+}
+
+export type Counted = "vpcs" | "internetGateways" | "addresses";
+
+/** How many count against the account's quota, and how many of those are the cluster's. */
+export async function networkUse(aws: Aws, kind: Counted, cluster: string): Promise<{ used: number; ours: number }> {
+  const client = aws.client(EC2Client);
+  const list: Record<Counted, () => Promise<{ OwnerId?: string; Tags?: Tag[] }[]>> = {
+    vpcs: () => collect(paginateDescribeVpcs({ client }, {}), (page) => page.Vpcs),
+    internetGateways: () => collect(paginateDescribeInternetGateways({ client }, {}), (page) => page.InternetGateways),
+    // Addresses from a customer's own pool, and those that a service manages, do not count.
+    addresses: async () =>
+      ((await client.send(new DescribeAddressesCommand({}))).Addresses ?? []).filter(
+        ({ PublicIpv4Pool = "amazon", ServiceManaged }) => PublicIpv4Pool === "amazon" && !ServiceManaged,
+      ),
+  };
+  const owned = (await list[kind]()).filter(({ OwnerId = aws.account }) => OwnerId === aws.account);
+  return { used: owned.length, ours: owned.filter(({ Tags }) => tagMap(Tags)[TAG.cluster] === cluster).length };
+}
+
+export async function runningInstances(aws: Aws): Promise<{ type: string; spot: boolean }[]> {
+  const pages = paginateDescribeInstances(
+    { client: aws.client(EC2Client), pageSize: 1000 },
+    { Filters: [{ Name: "instance-state-name", Values: ["pending", "running"] }] },
+  );
+  return (await collect(pages, (page) => page.Reservations))
+    .flatMap((reservation) => reservation.Instances ?? [])
+    .filter(({ InstanceLifecycle }) => InstanceLifecycle !== "capacity-block")
+    .map(({ InstanceType, InstanceLifecycle }) => ({ type: InstanceType ?? "", spot: InstanceLifecycle === "spot" }));
+}

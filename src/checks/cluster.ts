@@ -1,0 +1,93 @@
+import { isNotFound, unless } from "../aws/errors.ts";
+import { usesEnvironmentKeys } from "../aws/session.ts";
+import { unique } from "../spec/context.ts";
+import { logGroupName, TAG } from "../spec/names.ts";
+import { isInstanceGroup } from "../spec/query.ts";
+import type { Spec } from "../spec/types.ts";
+import { added, type Check, changed, type Situation } from "./types.ts";
+
+/** About what AWS takes: a control plane and nodes, a roll of nodes, or a smaller change. */
+export function minutesNeeded(situation: Situation): number {
+  if (changed(situation, (spec) => spec.version)) return 20;
+  if (changed(situation, (spec) => spec.nodeGroups)) return 10;
+  return changed(situation, (spec) => spec) ? 3 : 0;
+}
+
+/** Profiles, SSO and instance roles renew themselves. Keys in the environment do not. */
+export const credentials: Check = async (subject, report) => {
+  const { config } = subject.aws;
+  const { expiration } = await config.credentials();
+  if (!expiration || !usesEnvironmentKeys(config.profile)) return;
+  const [left, needed] = [Math.floor((expiration.getTime() - Date.now()) / 60_000), minutesNeeded(subject)];
+  if (left >= needed || needed === 0) return;
+  report.refuse(
+    `The credentials in the environment expire in ${Math.max(left, 0)} minutes, and this run takes about ${needed}.`,
+    'Get fresh ones, as with: eval "$(aws configure export-credentials --format env)", or use --profile, which renews them.',
+  );
+};
+
+export const support: Check = async (subject, report) => {
+  const { spec, facts } = subject;
+  if (!changed(subject, ({ version, supportPolicy }) => [version, supportPolicy])) return;
+  const offered = await facts.kubernetesVersions();
+  if (offered.find(({ version }) => version === spec.version)?.support !== "extended") return;
+  const standard = offered.filter((offer) => offer.support === "standard").map(({ version }) => version);
+  if (spec.supportPolicy === "STANDARD") {
+    return report.refuse(
+      `Kubernetes ${spec.version} is past standard support, and supportPolicy is STANDARD.`,
+      `Use one of ${standard.join(", ")}, or set supportPolicy: EXTENDED.`,
+    );
+  }
+  report.warn(
+    `Kubernetes ${spec.version} is in extended support, where the control plane costs six times as much as with ${standard.join(", ")}.`,
+  );
+};
+
+const broughtKeys = ({ encryption, nodeGroups }: Spec): string[] =>
+  unique([
+    ...(typeof encryption === "object" ? [encryption.kmsKeyArn] : []),
+    ...nodeGroups.filter(isInstanceGroup).flatMap(({ disk }) => disk.kmsKeyArn ?? []),
+  ]);
+
+export const keys: Check = async (subject, report) => {
+  const { aws } = subject;
+  const pairs = added(subject, ({ nodeGroups }) =>
+    unique(nodeGroups.filter(isInstanceGroup).flatMap(({ ssh }) => ssh?.keyName ?? [])),
+  );
+  await Promise.all([
+    report.each(added(subject, broughtKeys), async (KeyId) => {
+      const { DescribeKeyCommand, KMSClient } = await import("@aws-sdk/client-kms");
+      const key = (await unless(aws.client(KMSClient).send(new DescribeKeyCommand({ KeyId })), isNotFound))
+        ?.KeyMetadata;
+      const hint = `Use an enabled, symmetric key in ${aws.region}.`;
+      if (!key) report.refuse(`There is no KMS key ${KeyId}.`, hint);
+      else if (key.KeyState !== "Enabled") report.refuse(`The KMS key ${KeyId} is in the state ${key.KeyState}.`, hint);
+      else if (key.KeySpec !== "SYMMETRIC_DEFAULT")
+        report.refuse(`The KMS key ${KeyId} is of the kind ${key.KeySpec}.`, hint);
+    }),
+    report.each(pairs, async (name) => {
+      if (await (await import("../aws/ec2-checks.ts")).hasKeyPair(aws, name)) return;
+      report.refuse(
+        `There is no EC2 key pair "${name}" in ${aws.region}.`,
+        "Check its name, or give ssh.publicKey in its place.",
+      );
+    }),
+  ]);
+};
+
+/** EKS dictates the log group's name, so one that an earlier cluster left stands in the way of ours. */
+export const logGroup: Check = async ({ aws, spec, live, previous }, report) => {
+  if (live.cluster) return;
+  const sdk = await import("@aws-sdk/client-cloudwatch-logs");
+  const client = aws.client(sdk.CloudWatchLogsClient);
+  const name = logGroupName(spec.name);
+  const { logGroups = [] } = await client.send(new sdk.DescribeLogGroupsCommand({ logGroupNamePrefix: name }));
+  const arn = logGroups.find((group) => group.logGroupName === name)?.arn;
+  if (!arn) return;
+  const { tags } = await client.send(new sdk.ListTagsForResourceCommand({ resourceArn: arn.replace(/:\*$/, "") }));
+  if (previous && tags?.[TAG.cluster] === spec.name) return;
+  report.refuse(
+    `The log group ${name} exists, left by an earlier cluster of this name.`,
+    `Choose another name or, if its logs can go, run: aws logs delete-log-group --region ${aws.region} --log-group-name ${name}`,
+  );
+};

@@ -1,0 +1,126 @@
+import ipaddr from "ipaddr.js";
+import { unique } from "../spec/context.ts";
+import { broughtSubnetIds, isInstanceGroup, zonesOf } from "../spec/query.ts";
+import type { InstanceGroupSpec, Spec } from "../spec/types.ts";
+import { addressesIn } from "../spec/zones.ts";
+import { nodesToStart } from "./quotas.ts";
+import { added, type Check, type Report, type Subject } from "./types.ts";
+
+const instanceGroups = (spec: Spec): InstanceGroupSpec[] => spec.nodeGroups.filter(isInstanceGroup);
+
+/** Zones that the user named. Those that we chose offer the types already. */
+export const instanceTypes: Check = async (subject, report) => {
+  const { config, spec, facts, live } = subject;
+  const groups = added(subject, (from) =>
+    instanceGroups(from).map(({ name, zones, instanceTypes }) => ({ name, zones, instanceTypes })),
+  );
+  await report.each(groups, async (group) => {
+    const asked = config.nodeGroups.find(({ name }) => name === group.name);
+    const ownZones = Boolean(asked?.zones ?? asked?.subnetIds);
+    // On a live cluster the network's zones are settled, and a later group takes those that suit it.
+    if (!ownZones && (live.cluster || !Array.isArray(config.network.zones))) return;
+    const offers = (await Promise.all(group.instanceTypes.map((type) => facts.zonesOffering(type)))).flat();
+    const lacking = (ownZones ? group.zones : zonesOf(spec.network)).filter((zone) => !offers.includes(zone));
+    if (lacking.length === 0) return;
+    report.refuse(
+      `Group ${group.name} is to run in ${lacking.join(", ")}, where EC2 does not offer ${group.instanceTypes.join(" or ")}.`,
+      `Choose another type, or limit the group's zones to some of ${unique(offers).join(", ")}.`,
+    );
+  });
+};
+
+/** AWS keeps five addresses of every subnet. */
+const RESERVED = 5;
+/** What EKS asks to have free in each of the control plane's subnets. */
+const FOR_THE_CONTROL_PLANE = 6;
+
+async function roomForNodes(subject: Subject, report: Report): Promise<void> {
+  const { config, spec, facts } = subject;
+  const { network } = spec;
+  const starting = await Promise.all(
+    nodesToStart(subject).map(async ({ group, count }) => {
+      // The CNI fills a node's first interface at once: with addresses, or with one /28.
+      const perInterface = (await facts.instanceType(group.instanceTypes[0] ?? ""))?.addressesPerInterface ?? 1;
+      const perNode = spec.ipFamily === "ipv6" ? 1 : config.network.prefixDelegation ? 17 : perInterface;
+      const places =
+        network.kind === "made"
+          ? network.zones.filter(({ name }) => group.zones.includes(name)).map((zone) => zone.privateCidr)
+          : broughtSubnetIds(network, group);
+      return { name: group.name, need: count * perNode, places };
+    }),
+  );
+  const free = async (place: string) =>
+    network.kind === "made" ? addressesIn(place) - RESERVED : ((await facts.subnet(place))?.freeAddresses ?? 0);
+  await report.each(unique(starting.map(({ places }) => places.join(", "))), async (list) => {
+    const places = list.split(", ");
+    const inside = starting.filter((group) => group.places.every((place) => places.includes(place)));
+    const need = inside.reduce((sum, group) => sum + group.need, 0);
+    const room = (await Promise.all(places.map(free))).reduce((sum, count) => sum + count, 0);
+    if (need <= room) return;
+    report.refuse(
+      `The new nodes of ${inside.map(({ name }) => name).join(", ")} take at least ${need} addresses, and their subnets (${list}) have ${room} free.`,
+      network.kind === "made" ? "Use a larger network.cidr, or fewer nodes." : "Use larger subnets, or fewer nodes.",
+    );
+  });
+}
+
+function overlaps(a: string, b: string): boolean {
+  const [[first, firstBits], [second, secondBits]] = [ipaddr.parseCIDR(a), ipaddr.parseCIDR(b)];
+  return first.kind() === second.kind() && first.match(second, Math.min(firstBits, secondBits));
+}
+
+async function serviceRangeIsFree(subject: Subject, report: Report): Promise<void> {
+  const { spec, facts, live } = subject;
+  const { network, serviceCidr } = spec;
+  if (!serviceCidr || live.cluster) return;
+  const ranges = network.kind === "made" ? [network.cidr] : await facts.vpcRanges(network.vpcId);
+  const clash = ranges.find((range) => overlaps(range, serviceCidr));
+  if (!clash) return;
+  report.refuse(
+    `network.serviceCidr ${serviceCidr} overlaps the VPC's range ${clash}.`,
+    "Choose a range outside the VPC, or remove the setting and let EKS choose.",
+  );
+}
+
+export const addresses: Check = async (subject, report) => {
+  const controlPlane = added(subject, ({ network }) =>
+    network.kind === "brought" ? network.controlPlaneSubnetIds : [],
+  );
+  await Promise.all([
+    report.each([roomForNodes, serviceRangeIsFree], (part) => part(subject, report)),
+    report.each(controlPlane, async (id) => {
+      const free = (await subject.facts.subnet(id))?.freeAddresses ?? FOR_THE_CONTROL_PLANE;
+      if (free >= FOR_THE_CONTROL_PLANE) return;
+      report.refuse(
+        `${id} has ${free} free addresses, and the control plane needs ${FOR_THE_CONTROL_PLANE} in each of its subnets.`,
+        "Free some, or name other subnets in network.controlPlaneSubnetIds.",
+      );
+    }),
+  ]);
+};
+
+export const securityGroups: Check = async (subject, report) => {
+  const { aws, spec, live } = subject;
+  const ids = added(subject, (from) =>
+    unique([
+      ...from.controlPlaneSecurityGroupIds,
+      ...instanceGroups(from).flatMap((group) => [
+        ...group.securityGroupIds,
+        ...(group.ssh?.sourceSecurityGroupIds ?? []),
+      ]),
+    ]),
+  );
+  const vpcId = spec.network.kind === "brought" ? spec.network.vpcId : live.cluster?.resourcesVpcConfig?.vpcId;
+  await report.each(ids, async (id) => {
+    const home = await (await import("../aws/ec2-checks.ts")).vpcOfSecurityGroup(aws, id);
+    if (!home) report.refuse(`There is no security group ${id} in ${aws.region}.`, "Check the id and the region.");
+    else if (home !== vpcId) {
+      report.refuse(
+        `Security group ${id} belongs to ${home}, and the cluster is in ${vpcId ?? "a VPC of its own"}.`,
+        vpcId
+          ? "Use a security group of that VPC."
+          : `Bring ${home} with network.vpcId, or add a security group once the VPC exists.`,
+      );
+    }
+  });
+};

@@ -1,0 +1,131 @@
+import { factsOf } from "../aws/facts.ts";
+import type { Aws } from "../aws/session.ts";
+import type { Problem } from "../errors.ts";
+import { LOAD_BALANCER_TAG } from "../spec/brought-network.ts";
+import { unique } from "../spec/context.ts";
+import type { Route, SubnetFacts } from "../spec/facts.ts";
+import { NODE_ENDPOINTS } from "../spec/made-network.ts";
+import { broughtSubnetIds } from "../spec/query.ts";
+import type { Spec } from "../spec/types.ts";
+import { added, type Check, changed, type Report, type Subject } from "./types.ts";
+
+/** `isSure` is false where there may be a way that we cannot see. */
+export type WayOutFault = Problem & { hint: string; isSure: boolean };
+
+/** `publicAddress`: whether what runs there takes a public address if the subnet gives one, as only managed nodes do. */
+export const leadsOut = (subnet: SubnetFacts, routes: Route[], publicAddress: boolean): boolean =>
+  routes.some(
+    ({ isDefault, via }) =>
+      isDefault && (via !== "internet-gateway" || (publicAddress && subnet.assignsPublicAddresses)),
+  );
+
+/** Why nodes in this subnet cannot reach AWS, if they cannot. It serves for a VPC of ours too. */
+export async function wayOutFault(
+  aws: Aws,
+  spec: Spec,
+  subnetId: string,
+  publicAddress = true,
+): Promise<WayOutFault | undefined> {
+  const facts = factsOf(aws);
+  const subnet = await facts.subnet(subnetId);
+  if (!subnet) return undefined;
+  const routes = await facts.routes(subnet);
+  if (leadsOut(subnet, routes, publicAddress)) return undefined;
+
+  const present = await (await import("../aws/ec2-checks.ts")).endpointsIn(aws, subnet.vpcId);
+  const usesPodIdentity =
+    spec.podIdentities.some(({ irsa }) => !irsa) || spec.addons.some(({ podIdentities }) => podIdentities.length > 0);
+  const missing = [...NODE_ENDPOINTS, "s3", ...(usesPodIdentity ? ["eks-auth"] : [])].filter(
+    (key) => !present.some((name) => name.endsWith(`.${aws.region}.${key}`)),
+  );
+  if (missing.length === 0) return undefined;
+  const route = routes.some(({ via }) => via === "internet-gateway")
+    ? "its only way out is an internet gateway, and the nodes get no public address"
+    : "it has no working route to 0.0.0.0/0";
+  return {
+    message: `Nodes in ${subnetId} cannot reach AWS: ${route}, and ${subnet.vpcId} shows no endpoints for ${missing.join(", ")}.`,
+    hint: "Route it through a NAT gateway, a transit gateway or an appliance, add those endpoints, or use other subnets.",
+    // A participant in a shared VPC is not shown its owner's endpoints, and a transit route may lead to central ones.
+    isSure: subnet.owner === aws.account && !routes.some(({ via }) => via === "transit"),
+  };
+}
+
+/** Auto Mode puts its nodes in the control plane's subnets. */
+function nodeSubnets({ network, nodeGroups, autoMode }: Spec): { id: string; publicAddress: boolean }[] {
+  const uses = [
+    ...nodeGroups.map((group) => ({ ids: broughtSubnetIds(network, group), publicAddress: group.type === "managed" })),
+    ...(autoMode?.role && network.kind === "brought"
+      ? [{ ids: network.controlPlaneSubnetIds, publicAddress: true }]
+      : []),
+  ];
+  return unique(uses.flatMap(({ ids }) => ids)).map((id) => ({
+    id,
+    publicAddress: uses.every(({ ids, publicAddress }) => publicAddress || !ids.includes(id)),
+  }));
+}
+
+async function suitsNodes(
+  { aws, spec, facts }: Subject,
+  report: Report,
+  id: string,
+  publicAddress: boolean,
+): Promise<void> {
+  const fault = await wayOutFault(aws, spec, id, publicAddress);
+  if (fault?.isSure) report.refuse(fault.message, fault.hint);
+  else if (fault) report.warn(`${fault.message} They will join only if there is a way that this account cannot see.`);
+  const subnet = await facts.subnet(id);
+  if (!fault && publicAddress && subnet?.assignsPublicAddresses)
+    report.warn(`Nodes in ${id} will have public addresses.`);
+}
+
+async function reportMissingTags(
+  { aws, spec, facts }: Subject,
+  report: Report,
+  tier: "private" | "public",
+): Promise<void> {
+  const listed = spec.network.kind === "brought" ? spec.network[`${tier}Subnets`] : [];
+  const found = await Promise.all(listed.map(({ id }) => facts.subnet(id)));
+  const untagged = found.filter((subnet) => subnet && !(LOAD_BALANCER_TAG[tier] in subnet.tags));
+  if (untagged.length === 0) return;
+  const shared = untagged.some((subnet) => subnet?.owner !== aws.account)
+    ? " The owner's tags do not show in this account."
+    : "";
+  report.warn(
+    `Load balancers may not find the ${tier} subnets ${untagged.map((subnet) => subnet?.id).join(", ")} until you tag them ${LOAD_BALANCER_TAG[tier]}=1.${shared}`,
+  );
+}
+
+export const subnets: Check = async (subject, report) => {
+  const { aws, spec, facts, live } = subject;
+  const { network } = spec;
+  if (network.kind === "made") return;
+  const all = (from: Spec) =>
+    from.network.kind === "brought"
+      ? unique([...from.network.controlPlaneSubnetIds, ...nodeSubnets(from).map(({ id }) => id)])
+      : [];
+  await Promise.all([
+    report.each(added(subject, all), async (id) => {
+      const subnet = await facts.subnet(id);
+      if (!subnet) report.refuse(`${id} no longer exists.`, "Name the subnets to use in network.privateSubnetIds.");
+      else if (spec.ipFamily === "ipv6" && !subnet.hasIpv6) {
+        report.refuse(
+          `${id} does not give out IPv6 addresses.`,
+          "Give it an IPv6 range, and turn on its automatic IPv6 addresses.",
+        );
+      }
+    }),
+    report.each(added(subject, nodeSubnets), ({ id, publicAddress }) => suitsNodes(subject, report, id, publicAddress)),
+    report.each(live.cluster ? [] : [network.vpcId], async (vpcId) => {
+      for (const attribute of await (await import("../aws/ec2-checks.ts")).dnsTurnedOff(aws, vpcId)) {
+        const flag = attribute === "enableDnsSupport" ? "--enable-dns-support" : "--enable-dns-hostnames";
+        report.refuse(
+          `${vpcId} has ${attribute} off, and nodes need the VPC's DNS to find the cluster.`,
+          `Run: aws ec2 modify-vpc-attribute --region ${aws.region} --vpc-id ${vpcId} ${flag}`,
+        );
+      }
+    }),
+    report.each(changed(subject, (from) => from.network) ? (["private", "public"] as const).slice() : [], (tier) =>
+      reportMissingTags(subject, report, tier),
+    ),
+  ]);
+};

@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Live } from "../aws/live.ts";
+import type { Aws } from "../aws/session.ts";
+import type { Config } from "../config/schema.ts";
+import type { Problem } from "../errors.ts";
+import type { Facts } from "../spec/facts.ts";
+import type { Spec } from "../spec/types.ts";
+
+export interface Note {
+  level: "info" | "warning";
+  message: string;
+}
+
+/** What the guards judge, with no call to AWS. */
+export interface Situation {
+  config: Config;
+  spec: Spec;
+  /** The recorded Spec, if anything of it exists. */
+  previous?: Spec;
+  live: Live;
+  upgrading?: boolean;
+}
+
+export interface Subject extends Situation {
+  aws: Aws;
+  facts: Facts;
+}
+
+/** Where a check puts what it finds, so that nothing is lost if a later read is denied. */
+export interface Report {
+  refuse(message: string, hint: string): void;
+  warn(message: string): void;
+  /** Runs the parts side by side. One that may not read what it needs says so, and the others go on. */
+  each<T>(items: T[], part: (item: T) => Promise<void>): Promise<void>;
+}
+
+export type Check = (subject: Subject, report: Report) => Promise<void>;
+
+export type Guard = (situation: Situation) => Iterable<Problem>;
+
+/** The items that the live cluster does not have yet. What it has was checked when it came. */
+export function added<T>({ spec, previous, live }: Situation, itemsOf: (spec: Spec) => T[]): T[] {
+  const before = previous && live.cluster ? itemsOf(previous) : [];
+  return itemsOf(spec).filter((item) => !before.some((old) => isDeepStrictEqual(old, item)));
+}
+
+export const changed = (situation: Situation, partOf: (spec: Spec) => unknown): boolean =>
+  added(situation, (spec) => [partOf(spec)]).length > 0;
