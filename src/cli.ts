@@ -53,10 +53,9 @@ export async function run(argv: string[], io: Io): Promise<number> {
     if (row.changes && !flags.yes && !interactive) throw needsTerminal(name, flags, io);
 
     const invocation = { flags, args, io, host, interactive, signal };
-    const result = await withSignals({ host, controller, graceful: row.changes }, async () => {
-      if (!row.load) throw new Error(`${name} is not built yet`);
-      return (await row.load())(invocation);
-    });
+    const result = await withSignals({ host, controller, graceful: row.changes }, async () =>
+      (await row.load())(invocation),
+    );
     host.close();
     return print(result);
   } catch (error) {

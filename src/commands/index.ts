@@ -12,7 +12,7 @@ export interface CommandRow {
   changes?: boolean;
   /** It has no progress to show, and is spared the time that the live display takes to load. */
   instant?: boolean;
-  load?: () => Promise<Command>;
+  load: () => Promise<Command>;
 }
 
 export const SHELLS = ["bash", "zsh", "fish"] as const;

@@ -1,3 +1,4 @@
+import { CHECK_NAMES } from "../checks/names.ts";
 import type { ConfigFlags, Flags } from "../commands/types.ts";
 import { CONFIG_FLAGS } from "../config/flags.ts";
 
@@ -28,7 +29,12 @@ const RUN_FLAGS: Record<Exclude<keyof Flags, keyof ConfigFlags>, FlagRow> = {
   },
   allowRemovals: { flags: "--allow-removals", help: "let --yes remove node groups, add-ons or access" },
   drain: { flags: "--no-drain", help: "remove nodes without evicting their pods first" },
-  skipCheck: { flags: "--skip-check <name>", help: "skip a preflight check (repeatable)", repeatable: true },
+  skipCheck: {
+    flags: "--skip-check <name>",
+    help: `skip a preflight check (repeatable): ${CHECK_NAMES.join(", ")}`,
+    choices: CHECK_NAMES,
+    repeatable: true,
+  },
   deleteVolumes: { flags: "--delete-volumes", help: "also delete the EBS volumes of volume claims" },
   exitCode: { flags: "--exit-code", help: "exit 3 when there are changes" },
   to: { flags: "--to <version>", help: "Kubernetes version (default: the config's)" },
