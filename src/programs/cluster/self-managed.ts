@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupName } from "../../spec/names.ts";
+import { groupName, TAG } from "../../spec/names.ts";
 import type { SelfManagedGroupSpec } from "../../spec/types.ts";
 import { TYPE } from "../types.ts";
 import { roleOf, type Site, subnetsOf } from "./site.ts";
@@ -87,6 +87,7 @@ function scalingGroupTags(site: Site, group: SelfManagedGroupSpec): aws.types.in
   const owner = `kubernetes.io/cluster/${name}`;
   const tags = {
     ...groupTags(site, group),
+    [TAG.version]: group.version,
     [owner]: "owned",
     // As EKS does for managed groups, so that Cluster Autoscaler finds them all.
     "k8s.io/cluster-autoscaler/enabled": "true",
