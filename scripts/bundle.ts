@@ -33,7 +33,8 @@ const results = await Promise.all([
     format: "esm",
     splitting: true,
     plugins: [slimPulumi("src")],
-    // CommonJS libraries call require, which an ES module lacks.
+    // CommonJS libraries use require and __filename, which an ES module lacks.
+    define: { __filename: "import.meta.filename" },
     banner: { js: 'import { createRequire as __cr } from "node:module"; const require = __cr(import.meta.url);' },
   }),
   // One file, because it is copied out of the package for kubectl to run.

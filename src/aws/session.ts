@@ -121,3 +121,15 @@ export async function connect(options: { region?: string; profile?: string }): P
     throw identityFailure(error, config);
   }
 }
+
+/** `expected` is the account of the config or the record, if it has one. */
+export function assertAccount(aws: Aws, name: string, expected: string | undefined): void {
+  if (expected === undefined || expected === aws.account) return;
+  throw new Refusal(
+    "wrong-account",
+    `Cluster ${name} belongs in account ${expected}, and the credentials are for ${aws.account}.`,
+    {
+      hint: `Choose credentials for ${expected} with --profile or AWS_PROFILE.`,
+    },
+  );
+}

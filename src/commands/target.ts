@@ -1,4 +1,4 @@
-import { type Aws, connect, defaultRegion } from "../aws/session.ts";
+import { type Aws, assertAccount, connect, defaultRegion } from "../aws/session.ts";
 import type { Config } from "../config/schema.ts";
 import { buildConfig, readSource, type Source } from "../config/source.ts";
 import { Refusal } from "../errors.ts";
@@ -19,13 +19,6 @@ export interface Target {
   record?: ClusterRecord;
 }
 
-function assertAccount(aws: Aws, expected: string | undefined, says: string): void {
-  if (expected === undefined || expected === aws.account) return;
-  throw new Refusal("wrong-account", `${says} account ${expected}, but the credentials are for ${aws.account}.`, {
-    hint: "Choose that account's credentials with --profile or AWS_PROFILE.",
-  });
-}
-
 async function identify(invocation: Invocation, source: Source): Promise<{ name: string; region?: string }> {
   const { name, region } = source;
   const known = region ?? (await defaultRegion(invocation.flags.profile));
@@ -43,7 +36,7 @@ export async function locateTarget(invocation: Invocation): Promise<Omit<Target,
   const source = await readSource(flags, io);
   const { name, region } = await identify(invocation, source);
   const aws = await connect({ region, profile: flags.profile });
-  assertAccount(aws, source.account, "The config is for");
+  assertAccount(aws, name, source.account);
   const state = await openState(aws, source.state, io.cwd);
   const store = clusterStore(state, aws.region, name);
   return { name, aws, source: { ...source, name, region: aws.region }, state, store };
@@ -52,7 +45,7 @@ export async function locateTarget(invocation: Invocation): Promise<Omit<Target,
 export async function openTarget(invocation: Invocation): Promise<Target> {
   const target = await locateTarget(invocation);
   const record = await readRecord(target.store);
-  assertAccount(target.aws, record?.spec.account, `${target.name} is in`);
+  assertAccount(target.aws, target.name, record?.spec.account);
   return { ...target, record };
 }
 

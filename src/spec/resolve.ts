@@ -1,22 +1,10 @@
 import { isDenied } from "../aws/errors.ts";
 import { factsOf } from "../aws/facts.ts";
-import type { Aws } from "../aws/session.ts";
+import { type Aws, assertAccount } from "../aws/session.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf, Refusal } from "../errors.ts";
 import { chooseSpec } from "./choose.ts";
 import type { Spec } from "./types.ts";
-
-/** `expected` is the account of the config or the record, if it has one. */
-export function assertAccount(aws: Aws, name: string, expected: string | undefined): void {
-  if (expected === undefined || expected === aws.account) return;
-  throw new Refusal(
-    "wrong-account",
-    `Cluster ${name} belongs in account ${expected}, and the credentials are for ${aws.account}.`,
-    {
-      hint: `Choose credentials for ${expected} with --profile or AWS_PROFILE.`,
-    },
-  );
-}
 
 /**
  * With `previous`, every choice is kept unless what it follows from changed, and the same config costs no AWS call.
