@@ -9,7 +9,7 @@ import { money } from "./cost.ts";
 import { prompt } from "./prompt.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";
-import { wrap } from "./text.ts";
+import { hang, wrap } from "./text.ts";
 
 const OTHER = "";
 
@@ -30,7 +30,8 @@ async function askFlag(
 ): Promise<string> {
   const validate = (typed: string) => {
     const answer = typed.trim();
-    return (answer ? (checkFlag(flag, answer) ?? question.check?.(answer)) : "Type an answer.") ?? true;
+    const problem = answer ? (checkFlag(flag, answer) ?? question.check?.(answer)) : "Type an answer.";
+    return problem === undefined || hang("", problem, 2);
   };
   const { message } = question;
   return (await prompt<string>(invocation, { type: "input", message, default: question.default, validate })).trim();
