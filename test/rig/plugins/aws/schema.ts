@@ -32,7 +32,8 @@ export function cacheSchema(tools: Tools): Promise<string> {
     const [resources, data] = [bySpelling(all.resources), bySpelling(all.data)];
     for (const { token, module, member, isFunction, members } of MODULES.flatMap(declaredIn)) {
       const table = isFunction ? data : resources;
-      const found = table.get(module + member.toLowerCase()) ?? table.get(member.toLowerCase());
+      const bare = module === "ec2" || module === "index" ? table.get(member.toLowerCase()) : undefined;
+      const found = table.get(module + member.toLowerCase()) ?? bare;
       if (found) await write(token, ...found, members);
     }
   });
