@@ -7,7 +7,7 @@ import {
   type StepEventMetadata,
 } from "@pulumi/pulumi/automation/index.js";
 import SemVer from "semver/classes/semver.js";
-import type { Exchange, Inputs, StackName } from "../programs/inputs.ts";
+import type { Exchange } from "../programs/inputs.ts";
 import { PROJECT } from "./checkpoint.ts";
 import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
 
@@ -35,7 +35,10 @@ const ACTIONS: Record<string, Step["action"] | undefined> = {
 export async function runOperation(request: Request, channel: Channel): Promise<unknown> {
   const { verb, input, targets: target, replace } = request.operation;
   const { signal, send } = channel;
-  const [stack, program] = await Promise.all([openStack(request), input && loadProgram(request.stack, input, channel)]);
+  const [stack, program] = await Promise.all([
+    openStack(request),
+    input && import("./program.ts").then(({ inlineProgram }) => inlineProgram(request.stack, input, channel.exchange)),
+  ]);
   let summarised = false;
   const options = {
     signal,
@@ -78,34 +81,6 @@ async function openStack({ stack: name, pulumi, workDir, operation }: Request): 
   stack.outputs = async () => ({});
   stack.info = async () => undefined;
   return stack;
-}
-
-async function loadProgram(
-  stack: StackName,
-  input: Inputs[StackName],
-  { exchange }: Channel,
-): Promise<{ run(): Promise<object>; outputs(): unknown }> {
-  const [{ programs }, { Output }] = await Promise.all([import("../programs/index.ts"), import("@pulumi/pulumi")]);
-
-  /** A copy that fills in as outputs resolve. Those that a preview cannot know stay out. */
-  function mirror(tree: object): object {
-    const copy: Record<string, unknown> = Array.isArray(tree) ? ([] as never) : {};
-    for (const [key, value] of Object.entries(tree)) {
-      if (Output.isInstance(value)) value.apply((known) => Object.assign(copy, { [key]: known }));
-      else copy[key] = value && typeof value === "object" ? mirror(value) : value;
-    }
-    return copy;
-  }
-
-  let outputs: object | undefined;
-  return {
-    async run() {
-      const result = programs[stack](input as never, exchange);
-      outputs = mirror(result);
-      return result;
-    },
-    outputs: () => outputs,
-  };
 }
 
 function report(event: EngineEvent, { send, faults }: Channel): void {

@@ -58,9 +58,8 @@ async function usable(command: string, env: NodeJS.ProcessEnv): Promise<Pulumi |
 function installCli(root: string, context: Context): Promise<Pulumi> {
   const hint = "It comes from get.pulumi.com: check the connection, or put Pulumi 3.125.0 or later on PATH.";
   return download(`Pulumi ${PRIVATE_VERSION}`, hint, context, async () => {
-    const { PulumiCommand } = await import("@pulumi/pulumi/automation/index.js");
-    const { command, version } = await PulumiCommand.install({ root });
-    return { command, version: String(version) };
+    const { installPulumi } = await import("./install-pulumi.ts");
+    return installPulumi(root);
   });
 }
 
