@@ -5,6 +5,7 @@ import type { Flags, Io, Result } from "./commands/types.ts";
 import { EXIT, Refusal } from "./errors.ts";
 import { isOn, withVariables } from "./ui/environment.ts";
 import { asFailure, errorDocument, renderFailure } from "./ui/error.ts";
+import { fold } from "./ui/fold.ts";
 import type { TerminalHost } from "./ui/host.ts";
 import { flagsOf, parse } from "./ui/parse.ts";
 import { withSignals } from "./ui/signals.ts";
@@ -61,7 +62,7 @@ export async function run(argv: string[], io: Io): Promise<number> {
   } catch (error) {
     const failure = asFailure(error);
     const log = host?.close(failure);
-    err(`${renderFailure(failure, log)}\n`);
+    err(`${fold(renderFailure(failure, log), io.stderr)}\n`);
     return print({ json: errorDocument(failure, log), text: "", exitCode: failure.exitCode });
   }
 }

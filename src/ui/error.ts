@@ -39,7 +39,7 @@ export function asFailure(cause: unknown): Failure {
   });
 }
 
-/** Lines are left for the terminal to fold, since they hold commands to copy and phrases to search for. */
+/** Long lines stay whole, since they hold commands to copy and phrases to search for. */
 export const renderProblems = (problems: Problem[]): string =>
   problems
     .map(({ where, message, hint }) => {

@@ -4,6 +4,7 @@ import { COMMANDS } from "../commands/index.ts";
 import type { Flags, Io } from "../commands/types.ts";
 import { EXIT, type Failure } from "../errors.ts";
 import type { Host, HostEvent, Question } from "../host.ts";
+import { fold } from "./fold.ts";
 import { openLog } from "./log-file.ts";
 import { plainPrinter } from "./progress-plain.ts";
 import { style } from "./style.ts";
@@ -48,13 +49,22 @@ export async function createHost(
     ? (await import("./progress-live.ts")).livePrinter(io.stderr)
     : plainPrinter(write, flags.verbose ?? false);
 
+  let afterText = false;
+
   function notify(event: HostEvent): void {
     log.write(logLine(event));
-    if (event.type === "stage" || event.type === "step") printer.progress(event);
-    else if (event.type === "text") printer.print(`\n${event.text.trimEnd()}\n`);
-    else if (event.type === "note") {
-      printer.print(event.level === "warning" ? `${style.yellow("!")} ${event.message}` : event.message);
-    } else if (flags.verbose && event.text.trim()) printer.print(style.dim(logLine(event)));
+    if (event.type === "log") {
+      if (flags.verbose && event.text.trim()) printer.print(style.dim(logLine(event)));
+      return;
+    }
+    if (event.type === "text") {
+      printer.print(fold(`${afterText ? "" : "\n"}${event.text.trimEnd()}\n`, io.stderr));
+    } else if (event.type === "note") {
+      printer.print(fold(`${event.level === "warning" ? `${style.yellow("!")} ` : ""}${event.message}`, io.stderr));
+    } else {
+      printer.progress(event);
+    }
+    afterText = event.type === "text";
   }
 
   async function ask(question: Question): Promise<boolean> {

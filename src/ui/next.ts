@@ -1,6 +1,7 @@
 import { quote } from "shlex";
 import { kubeconfigPaths } from "../kube/kubeconfig-file.ts";
 import { style } from "./style.ts";
+import { wrap } from "./text.ts";
 
 /** Something to paste, on a line of its own and never folded. */
 export const toRun = (title: string, command: string): string =>
@@ -13,5 +14,5 @@ export function renderKubeconfig(
   query = "get nodes",
 ): string {
   const option = kubeconfigPaths({ env }).includes(path) ? "" : ` --kubeconfig ${quote(path)}`;
-  return toRun(`The current context in ${path} is ${context}. Try:`, `kubectl${option} ${query}`);
+  return toRun(wrap(`The current context in ${path} is ${context}. Try:`), `kubectl${option} ${query}`);
 }
