@@ -235,6 +235,22 @@ test("Fargate and Auto Mode have nodes only for pods", async () => {
   expect(await count("fargate")).toBe(0);
 });
 
+test("capabilities and an identity provider come and go", async () => {
+  const roleArn = await base.role("ack", "capabilities.eks.amazonaws.com");
+  const capability = { clusterName, capabilityName: "ack", type: "ACK", deletePropagationPolicy: "RETAIN" };
+  await expect(eks.createCapability({ ...capability, roleArn: base.nodeRole })).rejects.toThrow("trust policy");
+  await eks.createCapability({ ...capability, roleArn });
+  expect((await eks.listAccessEntries({ clusterName })).accessEntries).toContain(roleArn);
+  await eks.deleteCapability(capability);
+
+  const oidc = { identityProviderConfigName: "staff", issuerUrl: "https://issuer.invalid", clientId: "kubernetes" };
+  const named = { clusterName, identityProviderConfig: { type: "oidc", name: "staff" } };
+  await eks.associateIdentityProviderConfig({ clusterName, oidc });
+  expect((await eks.describeIdentityProviderConfig(named)).identityProviderConfig.oidc.status).toBe("ACTIVE");
+  await eks.disassociateIdentityProviderConfig(named);
+  await expect(eks.describeIdentityProviderConfig(named)).rejects.toThrow("No identity provider");
+});
+
 test("a private endpoint is out of reach", async () => {
   const closed = { name, resourcesVpcConfig: { endpointPublicAccess: false } };
   await expect(eks.updateClusterConfig({ ...closed, deletionProtection: true })).rejects.toThrow("Only one type");

@@ -16,12 +16,17 @@ import { checkedTags } from "./tags.ts";
 import { liveClusterOf } from "./world.ts";
 
 const POLICIES = [
+  "AmazonEKSACKPolicy",
   "AmazonEKSAdminPolicy",
   "AmazonEKSAdminViewPolicy",
+  "AmazonEKSArgoCDClusterPolicy",
+  "AmazonEKSArgoCDPolicy",
   "AmazonEKSAutoNodePolicy",
   "AmazonEKSClusterAdminPolicy",
   "AmazonEKSClusterInsightsPolicy",
   "AmazonEKSEditPolicy",
+  "AmazonEKSKROPolicy",
+  "AmazonEKSSecretReaderPolicy",
   "AmazonEKSViewPolicy",
 ];
 
@@ -97,7 +102,7 @@ export async function workingEntry(cluster: ClusterState, arn: string): Promise<
   return id === entry.principalId ? entry : undefined;
 }
 
-function clusterWithEntries(call: Call, name: string): ClusterState {
+export function clusterWithEntries(call: Call, name: string): ClusterState {
   const cluster = liveClusterOf(call, name);
   if (usesEntries(cluster)) return cluster;
   throw invalidRequest(

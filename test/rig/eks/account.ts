@@ -38,9 +38,12 @@ function allowing(document: string | undefined, action: string): Statement[] {
   );
 }
 
-export const trusts = (role: Role, service: string, action = "sts:AssumeRole"): boolean =>
-  allowing(role.AssumeRolePolicyDocument, action).some(({ Principal }) =>
-    [Principal?.Service].flat().some((name) => name === service || name === `${service}.cn`),
+/** Whether a role exists and lets a service assume it, and do the further actions. */
+export const trusts = (role: Role | undefined, service: string, ...further: string[]): boolean =>
+  ["sts:AssumeRole", ...further].every((action) =>
+    allowing(role?.AssumeRolePolicyDocument, action).some(({ Principal }) =>
+      [Principal?.Service].flat().some((name) => name === service || name === `${service}.cn`),
+    ),
   );
 
 export const nameOf = (arn: string): string => arn.slice(arn.lastIndexOf("/") + 1);

@@ -81,6 +81,7 @@ export async function buildCluster(world: World, cluster: ClusterState): Promise
 
 /** As on AWS, the security group stays behind if something still uses it or refers to it. */
 export async function demolishCluster(cluster: ClusterState): Promise<void> {
+  for (const act of cluster.lastActs) await act();
   await inTurn(cluster, async () => {
     const { kube } = cluster;
     cluster.kube = undefined;

@@ -5,7 +5,7 @@ import type {
   UpdateClusterVersionRequest,
 } from "@aws-sdk/client-eks";
 import { NODES } from "../kube/nodes.ts";
-import { COMPUTE_TYPE } from "../kube/objects.ts";
+import { COMPUTE_TYPE, type Node } from "../kube/objects.ts";
 import {
   checkAutoMode,
   checkEncryption,
@@ -18,7 +18,7 @@ import { placeInterfaces, writeLogs } from "./cluster-resources.ts";
 import { admitAutoNodes, mergeLogging } from "./clusters.ts";
 import { inUse, invalid, invalidRequest } from "./errors.ts";
 import type { Call, Checked, ClusterState, Handlers } from "./state.ts";
-import { sync } from "./sync.ts";
+import { refresh, sync } from "./sync.ts";
 import { type Change, startUpdate } from "./updates.ts";
 import { minorOf } from "./versions.ts";
 import { liveClusterOf, type SlowAction, type World } from "./world.ts";
@@ -32,7 +32,12 @@ type Planner = (
 
 const MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"];
 
-function update(call: Call, cluster: ClusterState, action: SlowAction, change: ClusterChange): Promise<object> {
+export function updateCluster(
+  call: Call,
+  cluster: ClusterState,
+  action: SlowAction,
+  change: ClusterChange,
+): Promise<object> {
   const { data } = cluster;
   if (data.status !== "ACTIVE")
     throw inUse(`Cannot ${change.type} because cluster ${data.name} currently has an update in progress`);
@@ -183,10 +188,10 @@ export const clusterUpdateHandlers: Handlers = {
     const [planner, another] = plannersFor(input);
     if (!planner) throw invalid("The type for cluster update was not provided.");
     if (another) throw invalid("Only one type of update can be allowed.");
-    return update(call, cluster, "UpdateClusterConfig", await planner(cluster, input, call.world));
+    return updateCluster(call, cluster, "UpdateClusterConfig", await planner(cluster, input, call.world));
   },
 
-  UpdateClusterVersion({ name, version, force }: Checked<UpdateClusterVersionRequest>, call) {
+  async UpdateClusterVersion({ name, version, force }: Checked<UpdateClusterVersionRequest>, call) {
     const cluster = liveClusterOf(call, name);
     const { data } = cluster;
     const from = data.version;
@@ -203,12 +208,21 @@ export const clusterUpdateHandlers: Handlers = {
         `Nodegroups ${unlevel.join(", ")} must be updated to match cluster version ${level} before updating cluster version`,
       );
     }
+    await refresh(call.world, cluster);
+    const lags = ({ metadata, status }: Node): boolean =>
+      metadata.labels?.[COMPUTE_TYPE] === "fargate" && minorOf(status?.nodeInfo?.kubeletVersion ?? "") < minorOf(level);
+    if (cluster.snapshot?.nodes.some(lags)) {
+      throw invalid(
+        `Kubelet version of Fargate pods must be updated to match cluster version ${level} before updating cluster ` +
+          "version; Please recycle all offending pod replicas",
+      );
+    }
     const blocking = cluster.insights.some(
       (one) => one.insightStatus?.status === "ERROR" && (one.kubernetesVersion ?? version) === version,
     );
     if (blocking && !force)
       throw invalidRequest("The cluster has upgrade insights with errors. Resolve them, or use force.");
-    return update(call, cluster, "UpdateClusterVersion", {
+    return updateCluster(call, cluster, "UpdateClusterVersion", {
       type: rollback ? "VersionRollback" : "VersionUpdate",
       params: { Version: version, PlatformVersion: data.platformVersion },
       async apply() {
@@ -224,7 +238,7 @@ export const clusterUpdateHandlers: Handlers = {
     if (cluster.data.encryptionConfig)
       throw invalid("Encryption is already enabled on this cluster, and its key cannot be changed.");
     await checkEncryption(cluster.account, encryptionConfig);
-    return update(call, cluster, "AssociateEncryptionConfig", {
+    return updateCluster(call, cluster, "AssociateEncryptionConfig", {
       type: "AssociateEncryptionConfig",
       params: { EncryptionConfig: encryptionConfig },
       apply: () => void Object.assign(cluster.data, { encryptionConfig }),

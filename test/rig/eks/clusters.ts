@@ -143,11 +143,13 @@ export const clusterHandlers: Handlers = {
       addons: new Map(),
       entries: new Map(),
       associations: new Map(),
+      capabilities: new Map(),
       members: new Map(),
       machines: new Map(),
       updates: [],
       insights: [],
       interfaces: [],
+      lastActs: [],
       sync: { queue: Promise.resolve(), revision: -1, at: 0 },
     };
     world.clusters.set(keyOf(call, data.name), cluster);
@@ -176,6 +178,7 @@ export const clusterHandlers: Handlers = {
       throw invalidRequest(`Cannot delete cluster ${name} because deletion protection is enabled.`);
     if (cluster.groups.size > 0) throw inUse("Cluster has nodegroups attached");
     if (cluster.profiles.size > 0) throw inUse("Cluster has Fargate profiles attached");
+    if (cluster.capabilities.size > 0) throw inUse("Cluster has capabilities attached");
     if (data.status === "CREATING" || data.status === "UPDATING") {
       throw inUse(`Cannot delete because cluster ${name} currently has an update in progress`);
     }

@@ -38,13 +38,14 @@ async function check(
 ): Promise<void> {
   const { selectors = [] } = input;
   checkName("fargateProfileName", input.fargateProfileName, 100);
+  if (cluster.owner.partition === "aws-us-gov") throw invalid(`Fargate is not supported in ${cluster.region}.`);
   if (selectors.length === 0 || selectors.length > MAX_SELECTORS)
     throw invalid(`A Fargate profile needs 1 to ${MAX_SELECTORS} selectors.`);
   if (selectors.some(({ namespace, labels = {} }) => !namespace || Object.keys(labels).length > MAX_LABELS)) {
     throw invalid(`A selector needs a namespace, and takes at most ${MAX_LABELS} labels.`);
   }
   const role = await cluster.account.role(input.podExecutionRoleArn);
-  if (!role || !trusts(role, "eks-fargate-pods.amazonaws.com")) {
+  if (!trusts(role, "eks-fargate-pods.amazonaws.com")) {
     throw invalid(
       "Misconfigured PodExecutionRole Trust Policy; Please add the eks-fargate-pods.amazonaws.com Service Principal",
     );

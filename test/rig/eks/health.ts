@@ -19,40 +19,31 @@ function joinIssue(failing: Member[]): Issue {
   return { code: "NodeCreationFailure", message, resourceIds: failing.map(({ boot }) => boot.id) };
 }
 
-async function launchIssue(
-  cluster: ClusterState,
-  group: Group,
+function launchIssue(
+  members: Member[],
+  { scalingGroup }: Group,
   live: AutoScalingGroup | undefined,
-): Promise<Issue | undefined> {
-  const resourceIds = [group.scalingGroup];
+): Issue | undefined {
+  const resourceIds = [scalingGroup];
   if (!live)
-    return {
-      code: "AutoScalingGroupNotFound",
-      message: `AutoScalingGroup ${group.scalingGroup} not found`,
-      resourceIds,
-    };
-  const unlaunched = membersOf(cluster, group).find(({ boot }) => boot.unlaunched);
-  let cause = unlaunched && `InsufficientInstanceCapacity - ${noCapacityMessage(unlaunched)}`;
-  if ((live.Instances?.length ?? 0) < (live.DesiredCapacity ?? 0)) {
-    const { Activities } = await cluster.account.autoScaling.describeScalingActivities({
-      AutoScalingGroupName: group.scalingGroup,
-    });
-    cause = Activities?.find(({ StatusCode }) => StatusCode === "Failed")?.StatusMessage;
-  }
-  return cause
-    ? { code: "AsgInstanceLaunchFailures", message: `Could not launch On-Demand Instances. ${cause}`, resourceIds }
-    : undefined;
+    return { code: "AutoScalingGroupNotFound", message: `AutoScalingGroup ${scalingGroup} not found`, resourceIds };
+  const unlaunched = members.find(({ boot }) => boot.unlaunched);
+  if (!unlaunched) return undefined;
+  const message = `Could not launch On-Demand Instances. InsufficientInstanceCapacity - ${noCapacityMessage(unlaunched)}`;
+  return { code: "AsgInstanceLaunchFailures", message, resourceIds };
 }
 
-async function judgeGroup(cluster: ClusterState, group: Group, live: AutoScalingGroup | undefined): Promise<void> {
+/** Follows a managed group's Auto Scaling group, as EKS does when an autoscaler resizes it. */
+export function judgeGroup(cluster: ClusterState, group: Group, scalingGroups: AutoScalingGroup[]): void {
   const { data } = group;
+  const live = scalingGroups.find(({ AutoScalingGroupName }) => AutoScalingGroupName === group.scalingGroup);
   if (live && data.status !== "UPDATING") {
     const { MinSize: minSize = 0, MaxSize: maxSize = 0, DesiredCapacity: desiredSize = 0 } = live;
     data.scalingConfig = { minSize, maxSize, desiredSize };
   }
   const members = membersOf(cluster, group);
   const failing = members.filter(({ problem }) => problem);
-  let issue = await launchIssue(cluster, group, live);
+  let issue = launchIssue(members, group, live);
   if (data.status === "CREATING") {
     if (!issue && failing.length === 0 && members.length >= data.scalingConfig.desiredSize) data.status = "ACTIVE";
     else if (Date.now() > (group.deadline ?? 0)) {
@@ -68,17 +59,6 @@ async function judgeGroup(cluster: ClusterState, group: Group, live: AutoScaling
     issue = { code: "AccessDenied", message, resourceIds: [data.nodeRole] };
   }
   Object.assign(data, { status: issue ? "DEGRADED" : "ACTIVE", health: { issues: issue ? [issue] : [] } });
-}
-
-/** Follows each managed group's Auto Scaling group, as EKS does when an autoscaler resizes it. */
-export async function judgeGroups(cluster: ClusterState, groups: Group[], live: AutoScalingGroup[]): Promise<void> {
-  for (const group of groups) {
-    await judgeGroup(
-      cluster,
-      group,
-      live.find(({ AutoScalingGroupName }) => AutoScalingGroupName === group.scalingGroup),
-    );
-  }
 }
 
 export function judgeAddons(world: World, { addons, snapshot }: ClusterState): void {

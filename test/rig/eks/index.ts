@@ -1,11 +1,13 @@
 import type { AwsRequest, AwsResponse, EmulatedService, ServiceContext } from "../types.ts";
 import { accessHandlers } from "./access.ts";
 import { addonHandlers } from "./addons.ts";
+import { capabilityHandlers } from "./capabilities.ts";
 import { clusterUpdateHandlers } from "./cluster-updates.ts";
 import { clusterHandlers } from "./clusters.ts";
 import { controlsOf } from "./controls.ts";
 import { EksError, invalid } from "./errors.ts";
 import { fargateHandlers } from "./fargate.ts";
+import { identityProviderHandlers } from "./identity-providers.ts";
 import { insightHandlers } from "./insights.ts";
 import { ApiModel } from "./model.ts";
 import { nodegroupUpdateHandlers } from "./nodegroup-updates.ts";
@@ -27,6 +29,8 @@ const HANDLERS: Handlers = {
   ...addonHandlers,
   ...accessHandlers,
   ...podIdentityHandlers,
+  ...identityProviderHandlers,
+  ...capabilityHandlers,
   ...updateHandlers,
   ...insightHandlers,
   ...tagHandlers,

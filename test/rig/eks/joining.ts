@@ -1,4 +1,4 @@
-import type { RouteTable, SecurityGroup } from "@aws-sdk/client-ec2";
+import type { RouteTable, VpcEndpoint } from "@aws-sdk/client-ec2";
 import ipaddr from "ipaddr.js";
 import type { Workload } from "../kube/objects.ts";
 import { workingEntry } from "./access.ts";
@@ -11,6 +11,11 @@ export const NO_ENTRY = "its role has no working access entry of the right type"
 /** From launch to Ready. A managed group's wait is part of its own duration. */
 const BOOT_SECONDS = 60;
 const NETWORK_PLUGINS = ["aws-node", "cilium", "calico-node"];
+
+const NODE_SERVICES = ["ec2", "ecr.api", "ecr.dkr", "s3"];
+
+const serves = ({ ServiceName = "" }: VpcEndpoint, name: string): boolean =>
+  ServiceName.replace(/\.cn$/, "").endsWith(`.${name}`);
 
 const defaultRoute = (table: RouteTable | undefined) =>
   table?.Routes?.find(
@@ -56,6 +61,12 @@ export class Inspector {
     );
   }
 
+  private async endpoints(): Promise<VpcEndpoint[]> {
+    const { ec2 } = this.cluster.account;
+    const { VpcEndpoints = [] } = await this.once("endpoints", () => ec2.describeVpcEndpoints({ Filters: this.inVpc }));
+    return VpcEndpoints.filter(({ State }) => State?.toLowerCase() === "available");
+  }
+
   /** Why something in a subnet cannot reach the services that a node needs. */
   async routeProblem(
     subnetId: string | undefined,
@@ -63,46 +74,57 @@ export class Inspector {
     services: string[],
   ): Promise<string | undefined> {
     if (await this.reachesInternet(subnetId, publicAddress)) return undefined;
-    const { account, data } = this.cluster;
-    const { VpcEndpoints = [] } = await this.once("endpoints", () =>
-      account.ec2.describeVpcEndpoints({ Filters: this.inVpc }),
-    );
     const tableId = (await this.tableOf(subnetId))?.RouteTableId ?? "";
-    const usable = VpcEndpoints.filter(
-      ({ State, VpcEndpointType, RouteTableIds, PrivateDnsEnabled }) =>
-        State?.toLowerCase() === "available" &&
-        (VpcEndpointType === "Interface" ? PrivateDnsEnabled : RouteTableIds?.includes(tableId)),
+    const usable = (await this.endpoints()).filter(({ VpcEndpointType, RouteTableIds, PrivateDnsEnabled }) =>
+      VpcEndpointType === "Interface" ? PrivateDnsEnabled : RouteTableIds?.includes(tableId),
     );
-    const missing = services.filter(
-      (name) => !usable.some(({ ServiceName }) => ServiceName?.replace(/\.cn$/, "").endsWith(`.${name}`)),
-    );
+    const missing = services.filter((name) => !usable.some((endpoint) => serves(endpoint, name)));
     if (missing.length > 0) return `${subnetId} has no route out, and no endpoint for ${missing.join(", ")}`;
-    return data.resourcesVpcConfig.endpointPrivateAccess
+    return this.cluster.data.resourcesVpcConfig.endpointPrivateAccess
       ? undefined
       : `${subnetId} has no route to the public endpoint`;
   }
 
-  /** Inside the VPC the cluster's name resolves to the private endpoint, which its security groups guard. */
-  private async firewallProblem({ securityGroups, machine }: Boot): Promise<string | undefined> {
-    const { account, data } = this.cluster;
-    const { endpointPrivateAccess, clusterSecurityGroupId, securityGroupIds = [] } = data.resourcesVpcConfig;
-    if (!endpointPrivateAccess) return undefined;
+  /** Whether one of some security groups lets an instance in on port 443. */
+  private async admits(groupIds: (string | undefined)[], { securityGroups, machine }: Boot): Promise<boolean> {
+    const { ec2 } = this.cluster.account;
     const { SecurityGroups = [] } = await this.once("groups", () =>
-      account.ec2.describeSecurityGroups({ Filters: this.inVpc }),
+      ec2.describeSecurityGroups({ Filters: this.inVpc }),
     );
     const address = ipaddr.IPv4.parse(machine.address ?? "0.0.0.0");
-    const admits = ({ IpPermissions = [] }: SecurityGroup): boolean =>
-      IpPermissions.filter(
-        ({ IpProtocol, FromPort = 0, ToPort = 0 }) => IpProtocol === "-1" || (FromPort <= 443 && ToPort >= 443),
-      ).some(
+    return SecurityGroups.filter(({ GroupId }) => groupIds.includes(GroupId))
+      .flatMap(({ IpPermissions = [] }) => IpPermissions)
+      .filter(({ IpProtocol, FromPort = 0, ToPort = 0 }) => IpProtocol === "-1" || (FromPort <= 443 && ToPort >= 443))
+      .some(
         ({ UserIdGroupPairs = [], IpRanges = [] }) =>
           UserIdGroupPairs.some(({ GroupId = "" }) => securityGroups.includes(GroupId)) ||
           IpRanges.some(({ CidrIp = "" }) => address.match(ipaddr.IPv4.parseCIDR(CidrIp))),
       );
-    const guards = SecurityGroups.filter(({ GroupId }) =>
-      [clusterSecurityGroupId, ...securityGroupIds].includes(GroupId),
-    );
-    return guards.some(admits) ? undefined : "the cluster's security groups do not admit it on port 443";
+  }
+
+  /** Inside the VPC, private DNS sends a node to the cluster's private endpoint and to any interface endpoints. */
+  private async firewallProblem(boot: Boot): Promise<string | undefined> {
+    const {
+      endpointPrivateAccess,
+      clusterSecurityGroupId,
+      securityGroupIds = [],
+    } = this.cluster.data.resourcesVpcConfig;
+    if (endpointPrivateAccess && !(await this.admits([clusterSecurityGroupId, ...securityGroupIds], boot))) {
+      return "the cluster's security groups do not admit it on port 443";
+    }
+    for (const endpoint of await this.endpoints()) {
+      const { PrivateDnsEnabled, Groups = [], ServiceName } = endpoint;
+      if (!PrivateDnsEnabled || !NODE_SERVICES.some((name) => serves(endpoint, name))) continue;
+      if (
+        await this.admits(
+          Groups.map(({ GroupId }) => GroupId),
+          boot,
+        )
+      )
+        continue;
+      return `the security groups of the endpoint for ${ServiceName} do not admit it on port 443`;
+    }
+    return undefined;
   }
 
   private async policyProblem(roleArn: string, actions: string[]): Promise<string | undefined> {
@@ -118,7 +140,7 @@ export class Inspector {
   async joinProblem(boot: Boot): Promise<string | undefined> {
     return (
       boot.fault ??
-      (await this.routeProblem(boot.subnetId, boot.publicAddress, ["ec2", "ecr.api", "ecr.dkr", "s3"])) ??
+      (await this.routeProblem(boot.subnetId, boot.publicAddress, NODE_SERVICES)) ??
       (await this.firewallProblem(boot)) ??
       (await this.policyProblem(boot.roleArn ?? "none", ["ec2:DescribeInstances", "ecr:BatchGetImage"]))
     );

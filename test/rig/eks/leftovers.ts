@@ -79,6 +79,19 @@ export class Leftovers {
     return { name, securityGroupId };
   }
 
+  /** The same, for a Service that still exists: deleted before the cluster, the load balancer comes back. */
+  async remadeLoadBalancer() {
+    const made = await this.classicLoadBalancer();
+    this.cluster.lastActs.push(async () => {
+      const { LoadBalancerDescriptions } = await new ElasticLoadBalancing(
+        this.cluster.account.settings,
+      ).describeLoadBalancers({});
+      if (!LoadBalancerDescriptions?.some(({ LoadBalancerName }) => LoadBalancerName === made.name))
+        await this.classicLoadBalancer();
+    });
+    return made;
+  }
+
   /** What the AWS Load Balancer Controller, or Auto Mode, makes for an Ingress (application) or a Service (network). */
   async loadBalancer({ type = "application", autoMode = false, deletionProtection = false } = {}) {
     const elb = new ElasticLoadBalancingV2(this.cluster.account.settings);

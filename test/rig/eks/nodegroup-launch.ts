@@ -4,38 +4,30 @@ import { type Account, tagList } from "./account.ts";
 import { ifExists, invalid } from "./errors.ts";
 import type { ClusterState, Group } from "./state.ts";
 import { decodeUserData, mimeParts, readBottlerocket } from "./user-data.ts";
-import { BOTTLEROCKET_RELEASE, findVersion, IMAGE_RELEASE } from "./versions.ts";
 
 export const architectureOf = (amiType: string): "arm64" | "x86_64" =>
   amiType.includes("ARM_64") ? "arm64" : "x86_64";
 
-/** Where SSM publishes the current image of an AMI type, and the form of its release version. */
-function familyOf(amiType: string, version: string) {
+/** The SSM path that describes an AMI type's image: a given release of it, or else the current one. */
+function imagePath(amiType: string, version: string, release: string | undefined): string {
   const [family, ...words] = amiType.toLowerCase().split("_");
   const arch = architectureOf(amiType);
   if (family === "bottlerocket") {
     const variant = [version, ...words.filter((word) => word === "nvidia" || word === "fips")].join("-");
-    const path = `/aws/service/bottlerocket/aws-k8s-${variant}/${arch}/latest`;
-    return { path, releaseKey: "image_version", release: BOTTLEROCKET_RELEASE, form: /^\d+\.\d+\.\d+-[\da-f]{8}$/ };
+    return `/aws/service/bottlerocket/aws-k8s-${variant}/${arch}/${release ?? "latest"}`;
   }
   if (family === "windows") {
-    const name = `Windows_Server-${words[1]}-English-${words[0] === "core" ? "Core" : "Full"}-EKS_Optimized-${version}`;
-    const release = `${version}-${IMAGE_RELEASE.replace(/(....)(..)(..)/, "$1.$2.$3")}`;
-    return {
-      path: `/aws/service/ami-windows-latest/${name}`,
-      release,
-      form: new RegExp(`^${version}-\\d{4}\\.\\d\\d\\.\\d\\d$`),
-    };
+    const edition = words[0] === "core" ? "Core" : "Full";
+    return `/aws/service/ami-windows-latest/Windows_Server-${words[1]}-English-${edition}-EKS_Optimized-${version}`;
   }
-  return {
-    path: `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${arch}/${words.at(-1)}/recommended`,
-    releaseKey: "release_version",
-    release: `${findVersion(version)?.patch}-${IMAGE_RELEASE}`,
-    form: new RegExp(`^${version}\\.\\d+-\\d{8}$`),
-  };
+  const variant = words.at(-1);
+  const name = release
+    ? `amazon-eks-node-al2023-${arch}-${variant}-${version}-v${release.split("-")[1]}`
+    : "recommended";
+  return `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${arch}/${variant}/${name}`;
 }
 
-/** The release that a group gets: the one asked for if it suits the Kubernetes version, or else the current one. */
+/** The release that a group gets: the one asked for if it exists for the Kubernetes version, or else the current one. */
 export async function releaseOf(
   account: Account,
   amiType: string,
@@ -43,10 +35,14 @@ export async function releaseOf(
   asked: string | undefined,
 ): Promise<string> {
   if (amiType.startsWith("AL2_")) throw invalid(`AMI Type ${amiType} is no longer supported.`);
-  const { path, releaseKey, release, form } = familyOf(amiType, version);
-  if (asked && !form.test(asked))
-    throw invalid(`Requested release version ${asked} is not valid for kubernetes version ${version}.`);
-  return asked ?? (releaseKey && (await account.parameter(`${path}/${releaseKey}`))) ?? release;
+  // SSM keeps no earlier Windows releases to check against.
+  if (amiType.startsWith("WINDOWS") && asked?.startsWith(`${version}-`)) return asked;
+  const key = amiType.startsWith("BOTTLEROCKET") ? "image_version" : "release_version";
+  const release = await account.parameter(`${imagePath(amiType, version, asked)}/${key}`);
+  if (release && release === (asked ?? release)) return release;
+  throw invalid(
+    `Requested release version ${asked ?? "latest"} of ${amiType} is not valid for kubernetes version ${version}.`,
+  );
 }
 
 /** A launch template that a user brings, which may not hold what EKS sets itself. */
@@ -63,6 +59,8 @@ export async function readTemplate(
     "an IAM instance profile": data.IamInstanceProfile?.Arn || data.IamInstanceProfile?.Name,
     "a subnet": data.NetworkInterfaces?.some(({ SubnetId }) => SubnetId),
     "a shutdown behavior": data.InstanceInitiatedShutdownBehavior,
+    "security groups for both the instance and its network interface":
+      data.SecurityGroupIds?.length && data.NetworkInterfaces?.[0]?.Groups?.length,
     hibernation: data.HibernationOptions?.Configured,
     "the spot market": data.InstanceMarketOptions?.MarketType === "spot",
   };
@@ -98,12 +96,14 @@ export async function templateDataOf(
   brought: LaunchTemplateVersion | undefined,
 ): Promise<RequestLaunchTemplateData> {
   const data = (brought?.LaunchTemplateData ?? {}) as RequestLaunchTemplateData;
-  const ImageId = data.ImageId || (await account.parameter(`${familyOf(group.amiType, group.version).path}/image_id`));
+  const ImageId =
+    data.ImageId ||
+    (await account.parameter(`${imagePath(group.amiType, group.version, group.releaseVersion)}/image_id`));
   const hasGroups = data.SecurityGroupIds?.length || data.NetworkInterfaces?.[0]?.Groups?.length;
   const disk = { DeviceName: "/dev/xvda", Ebs: { VolumeSize: group.diskSize ?? 20, DeleteOnTermination: true } };
   return {
     ...data,
-    ImageId: ImageId ?? "ami-00000000000000000",
+    ImageId,
     InstanceType: data.InstanceType || (group.instanceTypes?.[0] as _InstanceType),
     BlockDeviceMappings: data.BlockDeviceMappings?.length ? data.BlockDeviceMappings : [disk],
     SecurityGroupIds: hasGroups ? data.SecurityGroupIds : [cluster.resourcesVpcConfig.clusterSecurityGroupId ?? ""],
@@ -147,9 +147,7 @@ export async function terminateGroup({ account }: ClusterState, group: Group): P
     AutoScalingGroupNames: [group.scalingGroup],
   });
   if (AutoScalingGroups?.length) {
-    const AutoScalingGroupName = group.scalingGroup;
-    await account.autoScaling.updateAutoScalingGroup({ AutoScalingGroupName, MinSize: 0, DesiredCapacity: 0 });
-    await account.autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName, ForceDelete: true });
+    await account.autoScaling.deleteAutoScalingGroup({ AutoScalingGroupName: group.scalingGroup, ForceDelete: true });
   }
   if (group.launched) await ifExists(account.ec2.deleteLaunchTemplate({ LaunchTemplateName: group.template }));
 }

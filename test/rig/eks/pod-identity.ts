@@ -18,7 +18,7 @@ export async function checkPodRole(cluster: ClusterState, roleArn: string): Prom
   if (roleArn.split(":")[4] !== cluster.owner.account) throw invalid("Cross-account pass role is not allowed.");
   const role = await cluster.account.role(roleArn);
   if (!role) throw invalid("Role provided in the request does not exist.");
-  if (!["sts:AssumeRole", "sts:TagSession"].every((action) => trusts(role, "pods.eks.amazonaws.com", action))) {
+  if (!trusts(role, "pods.eks.amazonaws.com", "sts:TagSession")) {
     throw invalid("Trust policy of the role provided is invalid.");
   }
 }
@@ -88,7 +88,10 @@ export const podIdentityHandlers: Handlers = {
     const association = ownAssociationOf(call, input);
     if (input.roleArn) await checkPodRole(liveClusterOf(call, input.clusterName), input.roleArn);
     const { clientRequestToken: _, ...changes } = input;
-    return { association: Object.assign(association, changes, { modifiedAt: new Date() }) };
+    Object.assign(association, changes, { modifiedAt: new Date() });
+    association.targetRoleArn ||= undefined;
+    association.policy ||= undefined;
+    return { association };
   },
 
   DeletePodIdentityAssociation(input: Checked<DescribePodIdentityAssociationRequest>, call) {

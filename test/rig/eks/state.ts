@@ -2,10 +2,12 @@ import type {
   AccessEntry,
   Addon,
   AssociatedAccessPolicy,
+  Capability,
   Cluster,
   FargateProfile,
   Insight,
   Nodegroup,
+  OidcIdentityProviderConfig,
   PodIdentityAssociation,
   Update,
 } from "@aws-sdk/client-eks";
@@ -61,6 +63,7 @@ export interface UpdateRecord {
   data: With<Update, "id">;
   nodegroupName?: string;
   addonName?: string;
+  capabilityName?: string;
 }
 
 /** An instance that tries to join, and how far it got. */
@@ -84,6 +87,8 @@ export interface ClusterState {
   addons: Map<string, Installed>;
   entries: Map<string, Entry>;
   associations: Map<string, With<PodIdentityAssociation, "associationId" | "associationArn" | "roleArn">>;
+  capabilities: Map<string, Capability>;
+  identityProvider?: OidcIdentityProviderConfig;
   updates: UpdateRecord[];
   /** Set by a test, beside those that are worked out. */
   insights: Insight[];
@@ -92,6 +97,8 @@ export interface ClusterState {
   /** Set by a test, in place of what the endpoint settings imply. */
   reachable?: boolean;
   interfaces: string[];
+  /** What its controllers do for as long as it lives, caught up on just before it goes. */
+  lastActs: (() => Promise<unknown>)[];
   kube?: ControlPlane & { controllers: Controllers };
   members: Map<string, Member>;
   machines: Map<string, Machine>;

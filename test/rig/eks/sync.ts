@@ -1,5 +1,5 @@
 import { syncNodes } from "../kube/nodes.ts";
-import { judgeAddons, judgeGroups } from "./health.ts";
+import { judgeAddons, judgeGroup } from "./health.ts";
 import { discoverMembers, machineOf } from "./instances.ts";
 import { joinMembers } from "./joining.ts";
 import type { ClusterState } from "./state.ts";
@@ -30,7 +30,7 @@ async function look(world: World, cluster: ClusterState): Promise<void> {
     .filter(({ joined }) => joined)
     .map((member) => machineOf(cluster, member));
   await syncNodes(cluster.kube.admin, cluster.machines, machines);
-  await judgeGroups(cluster, launched, scalingGroups);
+  for (const group of launched) judgeGroup(cluster, group, scalingGroups);
   await runControllers(world, cluster);
   Object.assign(cluster.sync, { revision, at: Date.now() });
 }

@@ -18,15 +18,20 @@ export function checkedTags(tags: Tags = {}): Tags {
 
 /** Every resource by its ARN. */
 export function resourcesOf(world: World): Map<string, { tags?: Tags }> {
-  const all = [...world.clusters.values()].flatMap((cluster): [string | undefined, { tags?: Tags }][] => [
-    [cluster.data.arn, cluster.data],
-    ...[...cluster.groups.values()].map(({ data }): [string | undefined, object] => [data.nodegroupArn, data]),
-    ...[...cluster.profiles.values()].map((data): [string | undefined, object] => [data.fargateProfileArn, data]),
-    ...[...cluster.addons.values()].map(({ data }): [string, object] => [data.addonArn, data]),
-    ...[...cluster.entries.values()].map(({ data }): [string | undefined, object] => [data.accessEntryArn, data]),
-    ...[...cluster.associations.values()].map((data): [string, object] => [data.associationArn, data]),
-  ]);
-  return new Map(all.map(([arn = "", resource]) => [arn, resource]));
+  const all = new Map<string, { tags?: Tags }>();
+  const add = (arn: string | undefined, resource: { tags?: Tags } | undefined) =>
+    arn && resource && all.set(arn, resource);
+  for (const cluster of world.clusters.values()) {
+    add(cluster.data.arn, cluster.data);
+    add(cluster.identityProvider?.identityProviderConfigArn, cluster.identityProvider);
+    for (const { data } of cluster.groups.values()) add(data.nodegroupArn, data);
+    for (const { data } of cluster.addons.values()) add(data.addonArn, data);
+    for (const { data } of cluster.entries.values()) add(data.accessEntryArn, data);
+    for (const profile of cluster.profiles.values()) add(profile.fargateProfileArn, profile);
+    for (const association of cluster.associations.values()) add(association.associationArn, association);
+    for (const capability of cluster.capabilities.values()) add(capability.arn, capability);
+  }
+  return all;
 }
 
 function resourceOf(world: World, arn: string): { tags?: Tags } {

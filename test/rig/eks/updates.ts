@@ -13,17 +13,18 @@ export interface Change {
   subject: { status?: string };
   nodegroupName?: string;
   addonName?: string;
+  capabilityName?: string;
   /** Makes the change, or says why it failed. */
   apply(): Promise<ErrorDetail | undefined> | Promise<void> | void;
 }
 
 export async function startUpdate(world: World, cluster: ClusterState, change: Change): Promise<object> {
-  const { action, type, subject, nodegroupName, addonName } = change;
+  const { action, type, subject, nodegroupName, addonName, capabilityName } = change;
   const params = Object.entries(change.params)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => ({ type: name, value: typeof value === "string" ? value : JSON.stringify(value) }));
   const data = { id: randomUUID(), status: "InProgress", type, params, createdAt: new Date(), errors: [] };
-  const record = { data, nodegroupName, addonName } as UpdateRecord;
+  const record = { data, nodegroupName, addonName, capabilityName } as UpdateRecord;
   cluster.updates.push(record);
   subject.status = "UPDATING";
   const reply = structuredClone({ update: data });
@@ -40,7 +41,8 @@ export async function startUpdate(world: World, cluster: ClusterState, change: C
 
 const updatesOf = (call: Call, input: Checked<ListUpdatesRequest>): UpdateRecord[] =>
   clusterOf(call, input.name).updates.filter(
-    ({ nodegroupName, addonName }) => nodegroupName === input.nodegroupName && addonName === input.addonName,
+    ({ nodegroupName, addonName, capabilityName }) =>
+      nodegroupName === input.nodegroupName && addonName === input.addonName && capabilityName === input.capabilityName,
   );
 
 export const updateHandlers: Handlers = {

@@ -6,7 +6,10 @@ import { found, inUse } from "./errors.ts";
 import type { Call, ClusterState } from "./state.ts";
 import { DEFAULT_VERSION } from "./versions.ts";
 
-/** The operations that go on after their reply, with AWS's typical seconds. */
+/**
+ * The operations that go on after their reply, with their seconds on AWS. Those for creating, upgrading and deleting
+ * a cluster, and for creating and deleting a group, come from public logs; the rest are estimates.
+ */
 export const SECONDS = {
   CreateCluster: 566,
   DeleteCluster: 180,
@@ -22,6 +25,11 @@ export const SECONDS = {
   CreateAddon: 45,
   UpdateAddon: 30,
   DeleteAddon: 5,
+  AssociateIdentityProviderConfig: 600,
+  DisassociateIdentityProviderConfig: 600,
+  CreateCapability: 180,
+  UpdateCapability: 60,
+  DeleteCapability: 60,
 };
 
 export type SlowAction = keyof typeof SECONDS;
