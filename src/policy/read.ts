@@ -20,16 +20,22 @@ export const ruleResource = (place: Place): string => arnIn(place, "events")(`ru
 /** Undefined when the state is not in S3. */
 export function stateResources(
   place: Place,
-): { bucket: string; name: string; archive: string; own: string } | undefined {
+): { bucket: string; name: string; archive: string; own: string; records: string } | undefined {
   const [, name, prefix = ""] = /^s3:\/\/([^/?]+)\/?(.*?)\/*$/.exec(place.state) ?? [];
   if (!name) return undefined;
   const bucket = `arn:${place.partition}:s3:::${name}`;
   const all = [bucket, literal(prefix)].filter(Boolean).join("/");
   const key = `${place.region}/${place.name}/*`;
-  return { bucket, name, own: `${all}/${key}`, archive: `${all}/released/${key}` };
+  return {
+    bucket,
+    name,
+    own: `${all}/${key}`,
+    archive: `${all}/released/${key}`,
+    records: `${all}/${place.region}/*/record.json`,
+  };
 }
 
-/** What the checks, `status` and the provider's refresh read: settings, and no data but the cluster's own state. */
+/** What the checks, `status` and the provider's refresh read: settings, and no data but the cluster's state and its neighbours' records. */
 export function readStatements(place: Place): Statement[] {
   const { partition, region } = place;
   const state = stateResources(place);
@@ -80,6 +86,8 @@ export function readStatements(place: Place): Statement[] {
       ],
       [...logGroupResources(place), arnIn(place, "kms")("key/*"), queueResource(place), ruleResource(place)],
     ),
-    ...(state ? allow("ReadState", actions("s3", "GetObject ListBucket"), [state.bucket, state.own]) : []),
+    ...(state
+      ? allow("ReadState", actions("s3", "GetObject ListBucket"), [state.bucket, state.own, state.records])
+      : []),
   ];
 }

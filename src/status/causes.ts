@@ -1,6 +1,5 @@
 import { DescribeAccessEntryCommand, EKSClient } from "@aws-sdk/client-eks";
 import { isDenied, isNotFound, unless } from "../aws/errors.ts";
-import { factsOf } from "../aws/facts.ts";
 import type { Aws } from "../aws/session.ts";
 import type { Problem } from "../errors.ts";
 import { unique } from "../spec/context.ts";
@@ -60,26 +59,25 @@ async function failedLaunches(aws: Aws, spec: Spec, group: ObservedGroup): Promi
 }
 
 async function missingRoutes(aws: Aws, spec: Spec, groups: ObservedGroup[]): Promise<Cause[]> {
-  if (spec.network.kind === "made" && spec.network.nat === "none") return [];
-  const facts = factsOf(aws);
-  const closed = await Promise.all(
+  const { wayOutFault } = await import("../checks/subnets.ts");
+  const found = await Promise.all(
     unique(groups.flatMap((group) => group.subnetIds)).map(async (id) => {
-      const subnet = await facts.subnet(id);
-      return subnet && !(await facts.routes(subnet)).some((route) => route.isDefault) ? [id] : [];
+      const users = groups.filter((group) => group.subnetIds.includes(id)).map((group) => group.spec);
+      const allManaged = users.every(({ type }) => type === "managed");
+      const fault = await wayOutFault(aws, spec, id, allManaged);
+      if (!fault) return [];
+      const ours = `Its route, NAT gateway or endpoints were deleted. Put them back with: ${commandFor("up", spec)}`;
+      return about(
+        users.map(({ name }) => name),
+        {
+          code: "no-route",
+          message: `${fault.message}${fault.isSure ? "" : " There may be a way that this account cannot see."}`,
+          hint: spec.network.kind === "made" ? ours : fault.hint,
+        },
+      );
     }),
-  ).then((ids) => ids.flat());
-  if (closed.length === 0) return [];
-  const names = groups.filter((it) => it.subnetIds.some((id) => closed.includes(id))).map((it) => it.spec.name);
-  return [
-    about(names, {
-      code: "no-route",
-      message: `There is no route out of ${closed.join(", ")}, so nodes there cannot reach EC2 and ECR.`,
-      hint:
-        spec.network.kind === "made"
-          ? `The route or its NAT gateway was deleted. Put it back with: ${commandFor("up", spec)}`
-          : "Add a default route to a NAT or transit gateway, or VPC endpoints for ec2, ecr.api, ecr.dkr, s3 and sts.",
-    }),
-  ];
+  );
+  return found.flat();
 }
 
 /** Why these groups lack nodes. `known` are causes found earlier, which come first in the result. */

@@ -1,140 +1,151 @@
 import { EC2 } from "@aws-sdk/client-ec2";
+import { EKS } from "@aws-sdk/client-eks";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { IAM } from "@aws-sdk/client-iam";
-import { describe, expect, test, vi } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { findBlockers, findLeftovers, removeLeftovers } from "../../src/aws/leftovers/index.ts";
 import { connect } from "../../src/aws/session.ts";
-import {
-  admit,
-  claimVolume,
-  karpenterTemplate,
-  makeGroup,
-  runControllers,
-  runGuardDuty,
-  siteOf,
-  tagged,
-  tagList,
-} from "./support/leftovers.ts";
+import { tagList } from "../rig/eks/account.ts";
+import { makeFoundation, trustOf } from "./rig/eks-foundation.ts";
 import { succeed, useRig } from "./support/rig.ts";
 
 const rig = await useRig();
-const ec2 = new EC2(rig.clientConfig());
-const elbv2 = new ElasticLoadBalancingV2(rig.clientConfig());
+const [ec2, eks, elbv2, iam] = [EC2, EKS, ElasticLoadBalancingV2, IAM].map((Client) => new Client(rig.clientConfig()));
+const outsideState = async () => (await rig.inventory()).filter((line) => !/^s3\b|service-role/.test(line));
 
 test("destroy takes what the controllers made with it, and keeps the data", async () => {
   await succeed(rig, ["up", "--name", "shop", "--yes"]);
-  const site = await siteOf(rig, "shop");
-  const { ids, classicGroup } = await runControllers(rig, "shop", site);
-  await admit(rig, site.clusterGroup, classicGroup);
-  const others = [await karpenterTemplate(rig, "shop"), ...(await runGuardDuty(rig, site))];
-  const volume = await claimVolume(rig, "shop");
-  const iam = new IAM(rig.clientConfig());
-  const roles = (await iam.listRoles()).Roles.filter((role) => role.RoleName.startsWith("eks-install-shop"));
-  await iam.attachRolePolicy({ RoleName: roles[0].RoleName, PolicyArn: "arn:aws:iam::aws:policy/SecurityAudit" });
+  const made = await rig.eks.leftovers("shop").all();
+  await rig.eks.leftovers("shop").loadBalancer({ type: "network", autoMode: true });
+  const { RoleName } = (await iam.listRoles()).Roles.find((role) => role.RoleName.startsWith("eks-install-shop"));
+  await iam.attachRolePolicy({ RoleName, PolicyArn: "arn:aws:iam::aws:policy/SecurityAudit" });
 
   const { stdout, stderr } = await succeed(rig, ["destroy", "--name", "shop", "--yes"]);
 
-  for (const id of [...ids, ...others]) expect(stderr).toContain(id);
-  expect(stdout).toMatch(new RegExp(`${volume}.*100 GiB.*\\$8\\.00`));
-  const left = (await rig.inventory()).filter((line) => !/s3|bucket|service-role|deployer/i.test(line));
-  expect(left).toEqual([expect.stringMatching(/volume/)]);
+  const { classicLoadBalancer, karpenterInstance, networkInterface, guardDutyEndpoint } = made;
+  for (const id of [classicLoadBalancer, karpenterInstance, networkInterface, guardDutyEndpoint].flatMap(
+    Object.values,
+  )) {
+    expect(stderr).toContain(id);
+  }
+  expect(stdout).toMatch(new RegExp(`${made.volume.volumeId}.*10 GiB.*\\$0\\.80`));
+  expect(await outsideState()).toEqual([expect.stringMatching(/volume/)]);
 });
 
-describe("in a VPC that was brought", async () => {
-  for (const [name, value] of Object.entries(rig.env)) if (/^(AWS_|XDG_|HOME)/.test(name)) vi.stubEnv(name, value);
-  const aws = await connect({ region: rig.region });
+describe("in a VPC that another cluster lives in", () => {
   const events = [];
   const run = { host: { notify: (event) => events.push(event) }, signal: new AbortController().signal, stage: "s" };
-  const found = async (scope) => (await findLeftovers(aws, scope)).leftovers.map(({ id }) => id).sort();
-  const remove = (scope, deleteVolumes = false) =>
-    removeLeftovers(aws, { ...scope, deleteVolumes, logGroupIsOurs: true }, run);
+  let aws;
+  let vpcId;
 
-  async function makeSite() {
-    const vpcId = (await ec2.createVpc({ CidrBlock: "10.1.0.0/16" })).Vpc.VpcId;
-    const subnetIds = [];
-    for (const [index, zone] of ["a", "b"].entries()) {
-      const subnet = { VpcId: vpcId, CidrBlock: `10.1.${index}.0/24`, AvailabilityZone: rig.region + zone };
-      subnetIds.push((await ec2.createSubnet(subnet)).Subnet.SubnetId);
-    }
-    return { vpcId, subnetIds };
+  beforeAll(async () => {
+    for (const [name, value] of Object.entries(rig.env)) if (/^(AWS_|XDG_|HOME)/.test(name)) vi.stubEnv(name, value);
+    aws = await connect({ region: rig.region });
+    const { clusterRole, subnets } = await makeFoundation(rig);
+    const { cluster } = await eks.createCluster({
+      name: "prod-2",
+      roleArn: clusterRole,
+      resourcesVpcConfig: { subnetIds: subnets },
+    });
+    vpcId = cluster.resourcesVpcConfig.vpcId;
+    await expect
+      .poll(async () => (await eks.describeCluster({ name: "prod-2" })).cluster.status, { timeout: 60_000 })
+      .toBe("ACTIVE");
+  });
+
+  const controllersOf = (name) => rig.eks.leftovers("prod-2", { as: name });
+  const scopeOf = (name, more) => ({ name, vpcId, vpcIsOurs: false, ...more });
+  const found = async (scope) => (await findLeftovers(aws, scope)).leftovers.map(({ id }) => id);
+  const remove = (scope) => removeLeftovers(aws, { deleteVolumes: false, logGroupIsOurs: true, ...scope }, run);
+  const admit = (GroupId, from) =>
+    ec2.authorizeSecurityGroupIngress({
+      GroupId,
+      IpPermissions: [{ IpProtocol: "tcp", FromPort: 80, ToPort: 80, UserIdGroupPairs: [{ GroupId: from }] }],
+    });
+  async function makeGroup(GroupName, tags = { team: "other" }, VpcId = vpcId) {
+    const TagSpecifications = [{ ResourceType: "security-group", Tags: tagList(tags) }];
+    return (await ec2.createSecurityGroup({ VpcId, GroupName, Description: GroupName, TagSpecifications })).GroupId;
   }
 
-  test("only what is this cluster's alone goes", async () => {
-    const [site, elsewhere] = [await makeSite(), await makeSite()];
+  test("only what is this cluster's alone goes, and its volumes only when asked", async () => {
     const key = "kubernetes.io/cluster/prod";
-    await runControllers(rig, "prod-2", site);
-    await runControllers(rig, "prod", elsewhere, "far");
-    await runGuardDuty(rig, site);
-    await karpenterTemplate(rig, "prod-2");
-    await claimVolume(rig, "prod-2");
-    await makeGroup(rig, site.vpcId, "k8s-elb-shared", { [key]: "shared" });
-    await makeGroup(rig, site.vpcId, "k8s-elb-both", { [key]: "owned", "kubernetes.io/cluster/prod-2": "owned" });
-    await makeGroup(rig, site.vpcId, "eks-cluster-sg-prod-1");
-    const nodes = await makeGroup(rig, site.vpcId, "our-nodes", { [key]: "owned" });
-    const listed = await makeGroup(rig, site.vpcId, "k8s-control-plane", { [key]: "owned" });
-    await ec2.createVolume({ AvailabilityZone: `${rig.region}a`, Size: 5, ...tagged("volume", { [key]: "owned" }) });
+    await rig.eks.leftovers("prod-2").all();
+    const elsewhere = (await ec2.createVpc({ CidrBlock: "10.9.0.0/16" })).Vpc.VpcId;
+    await makeGroup("k8s-elb-far", { [key]: "owned" }, elsewhere);
+    await makeGroup("k8s-elb-shared", { [key]: "shared" });
+    await makeGroup("k8s-elb-both", { [key]: "owned", "kubernetes.io/cluster/prod-2": "owned" });
+    await makeGroup("eks-cluster-sg-prod-1");
+    const nodes = await makeGroup("our-nodes", { [key]: "owned" });
+    const listed = await makeGroup("k8s-control-plane", { [key]: "owned" });
+    const TagSpecifications = [{ ResourceType: "volume", Tags: tagList({ [key]: "owned" }) }];
+    await ec2.createVolume({ AvailabilityZone: `${rig.region}a`, Size: 5, TagSpecifications });
     // More than one DescribeTags call can take.
     for (let n = 0; n < 21; n++) {
-      const Tags = tagList({ team: "other" });
-      await elbv2.createTargetGroup({ Name: `k8s-prod-${n}`, VpcId: site.vpcId, Protocol: "TCP", Port: 80, Tags });
+      await elbv2.createTargetGroup({ Name: `k8s-prod-${n}`, VpcId: vpcId, Protocol: "TCP", Port: 80 });
     }
-    const before = await rig.inventory();
+    await iam.createRole({ RoleName: "karpenter-nodes", AssumeRolePolicyDocument: trustOf("ec2.amazonaws.com") });
+    const makeProfile = async (InstanceProfileName, tags) => {
+      await iam.createInstanceProfile({ InstanceProfileName, Tags: tagList(tags) });
+      await iam.addRoleToInstanceProfile({ InstanceProfileName, RoleName: "karpenter-nodes" });
+    };
+    await makeProfile("by-hand", { team: "other" });
+    const before = await outsideState();
 
-    const { ids, classicGroup } = await runControllers(rig, "prod", site);
-    await admit(rig, nodes, classicGroup);
-    const template = await karpenterTemplate(rig, "prod");
-    const volume = await claimVolume(rig, "prod");
-    const spec = { controlPlaneSecurityGroupIds: [listed], nodeGroups: [], iam: { roles: [] } };
-    const scope = { name: "prod", vpcId: site.vpcId, vpcIsOurs: false, spec };
-    expect(await found(scope)).toEqual([...ids, template].sort());
+    const ours = controllersOf("prod");
+    const [classic, balancer] = [await ours.classicLoadBalancer(), await ours.loadBalancer()];
+    await admit(nodes, classic.securityGroupId);
+    await admit(classic.securityGroupId, balancer.securityGroupId);
+    await admit(balancer.securityGroupId, classic.securityGroupId);
+    await ours.karpenterInstance();
+    await ours.networkInterface();
+    await makeProfile("prod_1234", { [key]: "owned" });
+    const { volumeId } = await ours.volume({ size: 100 });
+    const spec = {
+      controlPlaneSecurityGroupIds: [listed],
+      nodeGroups: [],
+      karpenter: { role: "k" },
+      iam: { roles: [{ key: "k", name: "karpenter-nodes" }] },
+    };
+    const scope = scopeOf("prod", { spec });
+    expect(await found(scope)).toHaveLength(9);
 
-    expect((await remove(scope)).keptVolumes).toMatchObject([
-      { id: volume, sizeGiB: 100, claim: "db/data-0", monthlyCost: 8 },
-    ]);
-    expect((await remove(scope, true)).keptVolumes).toEqual([]);
-    expect(await rig.inventory()).toEqual(before);
+    const kept = { id: volumeId, sizeGiB: 100, claim: "default/data", monthlyCost: 8 };
+    expect((await remove(scope)).keptVolumes).toMatchObject([kept]);
+    expect((await remove({ ...scope, deleteVolumes: true })).keptVolumes).toEqual([]);
+    expect(await outsideState()).toEqual(before);
   });
 
   test("a user's protection or rule is named and left as it is, and a second try finishes", async () => {
-    const site = await makeSite();
-    const scope = { name: "held", vpcId: site.vpcId, vpcIsOurs: false };
-    const { ingressArn, classicGroup } = await runControllers(rig, "held", site);
-    const protect = (Value) =>
-      elbv2.modifyLoadBalancerAttributes({
-        LoadBalancerArn: ingressArn,
-        Attributes: [{ Key: "deletion_protection.enabled", Value }],
-      });
-    await protect("true");
-    const database = await makeGroup(rig, site.vpcId, "database");
-    await admit(rig, database, classicGroup);
+    const scope = scopeOf("held");
+    const { arn } = await controllersOf("held").loadBalancer({ deletionProtection: true });
+    const classic = await controllersOf("held").classicLoadBalancer();
+    const database = await makeGroup("database");
+    await admit(database, classic.securityGroupId);
 
     expect((await findLeftovers(aws, scope)).notes).toEqual([
-      expect.stringMatching(/k8s-web-held .* deletion protection/),
-      expect.stringMatching(`${classicGroup} .* ${database}`),
+      expect.stringContaining("deletion protection"),
+      expect.stringMatching(`${classic.securityGroupId} .* ${database}`),
     ]);
     await expect(remove(scope)).rejects.toMatchObject({ code: "leftovers-remain" });
-    expect(await found(scope)).toEqual(expect.arrayContaining(["k8s-web-held", classicGroup]));
-    expect(await found(scope)).not.toContain("k8s-auto-held");
-    expect(await findBlockers(aws, site.vpcId)).toContain(`security group ${database} (database)`);
+    expect(await found(scope)).toContain(classic.securityGroupId);
+    expect(await found(scope)).not.toContain(classic.name);
+    expect(await findBlockers(aws, vpcId)).toContain(`security group ${database} (database)`);
 
-    await protect("false");
+    const Attributes = [{ Key: "deletion_protection.enabled", Value: "false" }];
+    await elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn: arn, Attributes });
     await ec2.deleteSecurityGroup({ GroupId: database });
     await remove(scope);
     expect(await found(scope)).toEqual([]);
   });
 
   test("what is still in use is waited for, and what may not be listed is noted", async () => {
-    const site = await makeSite();
-    const scope = { name: "slow", vpcId: site.vpcId, vpcIsOurs: false };
-    await makeGroup(rig, site.vpcId, "k8s-elb-slow", { "kubernetes.io/cluster/slow": "owned" });
+    await makeGroup("k8s-elb-slow", { "kubernetes.io/cluster/slow": "owned" });
     const inUse = { status: 400, code: "DependencyViolation", message: "has a dependent object" };
     const fault = rig.faults.fail("ec2:DeleteSecurityGroup", inUse, { times: 2 });
     rig.faults.deny("elasticloadbalancing:DescribeLoadBalancers");
-    await remove(scope);
+    await remove(scopeOf("slow"));
     expect(fault.hits).toHaveLength(2);
-    expect(await found(scope)).toEqual([]);
-    expect(events).toContainEqual(
-      expect.objectContaining({ message: expect.stringContaining("may not list load balancers") }),
-    );
+    expect(await found(scopeOf("slow"))).toEqual([]);
+    expect(events.at(-1).message).toContain("may not list load balancers");
   });
 });

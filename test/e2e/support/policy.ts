@@ -8,10 +8,11 @@ import { isNotFound, unless } from "../../../src/aws/errors.ts";
 import { denied, errorResponse } from "../../rig/gateway/errors.ts";
 import type { Call, Rig } from "../../rig/index.ts";
 import { type Account, arnFor, type Request, requestsOf } from "./policy-requests.ts";
+import { succeed } from "./rig.ts";
 
 /** Judges one request as IAM would. Condition keys that AWS does not give for that action and resource are dropped. */
 export async function isAllowed(policies: object[], { action, resource, context }: Request): Promise<boolean> {
-  const accountId = "123456789012";
+  const accountId = /:(\d{12}):/.exec(resource)?.[1] ?? "123456789012";
   const outcome = await runSimulation(
     {
       identityPolicies: policies.map((policy, index) => ({ name: `${index}`, policy })),
@@ -119,4 +120,9 @@ export function auditCalls(
   });
   const audit: Audit = { refused: [], judged: 0, stop: fault.release };
   return audit;
+}
+
+/** What `eks-install policy` prints for the config in the rig's home folder. */
+export async function printedPolicies(rig: Rig, args: string[] = []): Promise<object[]> {
+  return JSON.parse((await succeed(rig, ["policy", "--json", ...args])).stdout).policies;
 }
