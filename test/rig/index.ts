@@ -3,8 +3,9 @@ import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Result, type Running, type RunOptions, startCommand } from "./commands.ts";
-import { startEks } from "./eks/index.ts";
+import { type Eks, startEks } from "./eks/index.ts";
 import { baseEnv, homeEnv, makeBin } from "./environment.ts";
+import { autoScalingService } from "./gateway/autoscaling.ts";
 import { ACCOUNT, Callers, type Credentials, type Identity, type Principal } from "./gateway/callers.ts";
 import type { Call } from "./gateway/calls.ts";
 import type { Faults } from "./gateway/faults.ts";
@@ -56,7 +57,7 @@ export interface Rig {
   /** Shares a VPC that another account (see `clientConfig`) made, with all its subnets, with this one. */
   shareVpc(vpcId: string, owner: string): Promise<void>;
   faults: Faults;
-  eks: Awaited<ReturnType<typeof startEks>>;
+  eks: Eks;
   /** Makes a process that was started in another way die with the rig. */
   supervise(child: ChildProcess): void;
   stop(): Promise<void>;
@@ -119,8 +120,9 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
     throw error;
   });
   gateway.services.set("eks", eks);
+  gateway.services.set("autoscaling", autoScalingService(moto, eks));
   gateway.services.set("pricing", pricingService());
-  gateway.events.on("changed", () => eks.accountChanged?.());
+  gateway.events.on("changed", () => eks.accountChanged());
 
   const home = join(dir, "home");
   mkdirSync(home);

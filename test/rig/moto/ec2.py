@@ -37,24 +37,37 @@ def get_tags(self: Any, _: Any) -> list[dict[str, str]]:
     return [{"key": key, "value": value} for key, value in self.ec2_backend.tags.get(self.id, {}).items()]
 
 
-DELETED_ID = {
-    "DeleteVpc": "VpcId",
-    "DeleteSubnet": "SubnetId",
-    "DeleteRouteTable": "RouteTableId",
-    "DeleteInternetGateway": "InternetGatewayId",
-    "DeleteEgressOnlyInternetGateway": "EgressOnlyInternetGatewayId",
-    "DeleteSecurityGroup": "GroupId",
-    "DeleteNetworkInterface": "NetworkInterfaceId",
-    "DeleteLaunchTemplate": "LaunchTemplateId",
-    "DeleteVolume": "VolumeId",
-    "ReleaseAddress": "AllocationId",
-}
+@patch(EC2Response)
+def describe_tags(self: Any, original: Any) -> Any:
+    """Tags go with their resource."""
+    ec2 = self.ec2_backend
+    groups = [group for groups in ec2.groups.values() for group in groups.values()]
+    existing = {
+        "vpc": ec2.vpcs,
+        "subnet": {subnet.id for subnet in ec2.describe_subnets()},
+        "rtb": ec2.route_tables,
+        "igw": ec2.internet_gateways,
+        "eigw": ec2.egress_only_internet_gateways,
+        "vpce": ec2.vpc_end_points,
+        "sg": {group.id for group in groups},
+        "sgr": {rule.id for group in groups for rule in group.ingress_rules + group.egress_rules},
+        "eni": ec2.enis,
+        "lt": ec2.launch_templates,
+        "vol": ec2.volumes,
+        "eipalloc": {address.id for address in ec2.addresses},
+    }
+    for resource_id in list(ec2.tags):
+        if resource_id not in existing.get(resource_id.split("-")[0], [resource_id]):
+            del ec2.tags[resource_id]
+    return original()
+
+
 _answers: dict[tuple[str, ...], Any] = {}
 
 
 @patch(EC2Response)
 def call_action(self: Any, original: Any) -> Any:
-    """A repeated client token gets the first answer, and tags go with their resource."""
+    """A repeated client token gets the first answer."""
     action, token = self._get_action(), self._get_param("ClientToken")
     key = (self.current_account, self.region, action, token)
     if key in _answers:
@@ -62,8 +75,6 @@ def call_action(self: Any, original: Any) -> Any:
     answer = original()
     if answer[0] == 200 and token:
         _answers[key] = answer
-    if answer[0] == 200 and action in DELETED_ID:
-        self.ec2_backend.tags.pop(self._get_param(DELETED_ID[action]), None)
     return answer
 
 

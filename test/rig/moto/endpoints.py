@@ -110,7 +110,6 @@ def delete_vpc_endpoints(self: Any, _: Any) -> ActionResult:
         if endpoint := self.ec2_backend.vpc_end_points.pop(endpoint_id, None):
             endpoint.route_table_ids, endpoint.subnet_ids = [], []
             attach(endpoint)
-            self.ec2_backend.tags.pop(endpoint_id, None)
         else:
             error = {"Code": "InvalidVpcEndpoint.NotFound", "Message": f"The Vpc Endpoint Id '{endpoint_id}' does not exist"}
             failures.append({"ResourceId": endpoint_id, "Error": error})

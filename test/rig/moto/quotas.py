@@ -28,6 +28,8 @@ QUOTAS = {
     "L-7212CCBC": ("ec2", "All P Spot Instance Requests", 0, 256),
     "L-B5D1601B": ("ec2", "All Inf Spot Instance Requests", 0, 256),
     "L-6B0D517C": ("ec2", "All Trn Spot Instance Requests", 0, 256),
+    "L-88CF9481": ("ec2", "All F Spot Instance Requests", 0, 256),
+    "L-E3A00192": ("ec2", "All X Spot Instance Requests", 0, 256),
     "L-1194D53C": ("eks", "Clusters", 100, 100),
     "L-6D54EA21": ("eks", "Managed node groups per cluster", 30, 30),
     "L-3032A538": ("fargate", "Fargate On-Demand vCPU resource count", 6, 4000),
