@@ -14,7 +14,14 @@ from moto.iam.models import iam_backends
 from moto.moto_api._internal import mock_random
 
 #: Settings that moto accepts and forgets.
-PLAIN_SETTINGS = ["CapacityRebalance", "DefaultCooldown", "DefaultInstanceWarmup", "InstanceMaintenancePolicy", "MaxInstanceLifetime", "TerminationPolicies"]
+PLAIN_SETTINGS = [
+    "CapacityRebalance",
+    "DefaultCooldown",
+    "DefaultInstanceWarmup",
+    "InstanceMaintenancePolicy",
+    "MaxInstanceLifetime",
+    "TerminationPolicies",
+]
 
 
 def invalid_if(condition: Any, message: str) -> None:
@@ -29,23 +36,34 @@ def group_of(response: Any) -> Any:
 
 def check_sizes(low: int, high: int, desired: int | None) -> None:
     invalid_if(low > high, f"Max bound, {high}, must be greater than or equal to min bound, {low}")
-    invalid_if(desired is not None and not low <= desired <= high, f"Desired capacity:{desired} must be between the specified min size:{low} and max size:{high}")
+    invalid_if(
+        desired is not None and not low <= desired <= high,
+        f"Desired capacity:{desired} must be between the specified min size:{low} and max size:{high}",
+    )
 
 
 def check_template(response: Any) -> None:
     ec2 = response.autoscaling_backend.ec2_backend
-    spec = response._get_param("LaunchTemplate") or response._get_param("MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification")
+    spec = response._get_param("LaunchTemplate") or response._get_param(
+        "MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification"
+    )
     if not spec:
         return
     lead = "You must use a valid fully-formed launch template."
-    known = spec.get("LaunchTemplateId") in ec2.launch_templates or spec.get("LaunchTemplateName") in ec2.launch_template_name_to_ids
+    known = (
+        spec.get("LaunchTemplateId") in ec2.launch_templates
+        or spec.get("LaunchTemplateName") in ec2.launch_template_name_to_ids
+    )
     invalid_if(not known, f"{lead} The specified launch template does not exist.")
     data = ec2._get_template_from_args(spec).data
     invalid_if(data.get("ImageId") not in ec2.amis, f"{lead} The image id '[{data.get('ImageId')}]' does not exist")
     if profile := data.get("IamInstanceProfile"):
         wanted = profile.get("Name") or profile.get("Arn")
         profiles = iam_backends[ec2.account_id][ec2.partition].instance_profiles.values()
-        invalid_if(not any(wanted in (p.name, p.arn) for p in profiles), f"{lead} Value ({wanted}) for parameter iamInstanceProfile is invalid. Invalid IAM Instance Profile name")
+        invalid_if(
+            not any(wanted in (p.name, p.arn) for p in profiles),
+            f"{lead} Value ({wanted}) for parameter iamInstanceProfile is invalid. Invalid IAM Instance Profile name",
+        )
     invalid_if(
         response._get_param("MixedInstancesPolicy") and data.get("InstanceMarketOptions"),
         "Incompatible launch template: You cannot use a launch template that is set to request Spot Instances (InstanceMarketOptions) when you configure an Auto Scaling group with a mixed instances policy.",
@@ -61,7 +79,11 @@ def keep_settings(response: Any) -> None:
 @patch(AutoScalingResponse)
 def create_auto_scaling_group(self: Any, original: Any) -> Any:
     name = self._get_param("AutoScalingGroupName")
-    refuse_if(name in self.autoscaling_backend.autoscaling_groups, "AlreadyExists", f"AutoScalingGroup by this name already exists - A group with the name {name} already exists")
+    refuse_if(
+        name in self.autoscaling_backend.autoscaling_groups,
+        "AlreadyExists",
+        f"AutoScalingGroup by this name already exists - A group with the name {name} already exists",
+    )
     check_sizes(self._get_param("MinSize"), self._get_param("MaxSize"), self._get_param("DesiredCapacity"))
     check_template(self)
     ensure_service_linked_role(self.current_account, self.partition, "autoscaling.amazonaws.com")
@@ -73,10 +95,17 @@ def create_auto_scaling_group(self: Any, original: Any) -> Any:
 @patch(AutoScalingResponse)
 def update_auto_scaling_group(self: Any, original: Any) -> Any:
     group = group_of(self)
-    check_sizes(self._get_param("MinSize", group.min_size), self._get_param("MaxSize", group.max_size), self._get_param("DesiredCapacity"))
+    check_sizes(
+        self._get_param("MinSize", group.min_size),
+        self._get_param("MaxSize", group.max_size),
+        self._get_param("DesiredCapacity"),
+    )
     check_template(self)
     if group.mixed_instances_policy and not self._get_param("LaunchTemplate"):
-        self.params["MixedInstancesPolicy"] = {**group.mixed_instances_policy, **self._get_param("MixedInstancesPolicy", {})}
+        self.params["MixedInstancesPolicy"] = {
+            **group.mixed_instances_policy,
+            **self._get_param("MixedInstancesPolicy", {}),
+        }
         spec = self.params["MixedInstancesPolicy"]["LaunchTemplate"]["LaunchTemplateSpecification"]
         # moto stores both the id and the name, and then refuses to be given both.
         if "LaunchTemplateId" in spec:
@@ -95,7 +124,11 @@ def set_desired_capacity(self: Any, original: Any) -> Any:
 @patch(AutoScalingResponse)
 def delete_auto_scaling_group(self: Any, original: Any) -> Any:
     busy = group_of(self).instance_states and not self._get_param("ForceDelete")
-    refuse_if(busy, "ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
+    refuse_if(
+        busy,
+        "ResourceInUse",
+        "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.",
+    )
     for state in group_of(self).instance_states:
         state.protected_from_scale_in = False
     return original()
@@ -143,7 +176,12 @@ def start_instance_refresh(self: Any, _: Any) -> ActionResult:
     group = group_of(self)
     for state in list(group.instance_states):
         self.autoscaling_backend.terminate_instance(state.instance_id, False)
-    refresh = {"InstanceRefreshId": str(mock_random.uuid4()), "AutoScalingGroupName": group.name, "Status": "Successful", "StartTime": utcnow()}
+    refresh = {
+        "InstanceRefreshId": str(mock_random.uuid4()),
+        "AutoScalingGroupName": group.name,
+        "Status": "Successful",
+        "StartTime": utcnow(),
+    }
     group.refreshes = (refresh, *group.refreshes)
     return ActionResult(refresh)
 
@@ -154,7 +192,9 @@ def describe_instance_refreshes(self: Any, _: Any) -> ActionResult:
 
 
 _launch_template = FakeAutoScalingGroup.launch_template
-FakeAutoScalingGroup.launch_template = property(lambda self: None if self.mixed_instances_policy else _launch_template.fget(self))
+FakeAutoScalingGroup.launch_template = property(
+    lambda self: None if self.mixed_instances_policy else _launch_template.fget(self)
+)
 InstanceState.launch_template = property(lambda self: getattr(self.instance, "launched_from", None))
 
 
@@ -184,4 +224,6 @@ def replace_autoscaling_group_instances(self: Any, original: Any, count: int, ta
             tags={"instance": {**tags, ASG_NAME_TAG: self.name}},
         ).instances
         instance.autoscaling_group, instance.launched_from = self, source
-        self.instance_states.append(InstanceState(instance, protected_from_scale_in=self.new_instances_protected_from_scale_in))
+        self.instance_states.append(
+            InstanceState(instance, protected_from_scale_in=self.new_instances_protected_from_scale_in)
+        )

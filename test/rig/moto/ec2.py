@@ -97,7 +97,9 @@ def offerings(region: str, kind: str) -> list[dict[str, str]]:
         return INSTANCE_TYPE_OFFERINGS[kind][region]
     ids = {zone.name: zone.zone_id for zone in EC2Backend.zones[region]}
     by_name = offerings(region, "availability-zone")
-    return [{**item, "Location": ids[item["Location"]], "LocationType": kind} for item in by_name if item["Location"] in ids]
+    return [
+        {**item, "Location": ids[item["Location"]], "LocationType": kind} for item in by_name if item["Location"] in ids
+    ]
 
 
 @patch(EC2Response)
@@ -113,5 +115,7 @@ def describe_instance_type_offerings(self: Any, _: Any) -> ActionResult:
 
 @patch(EC2Response)
 def describe_instance_types(self: Any, original: Any) -> ActionResult:
-    items, token = page(original().result["InstanceTypes"], self._get_param("NextToken"), self._get_param("MaxResults", 100))
+    items, token = page(
+        original().result["InstanceTypes"], self._get_param("NextToken"), self._get_param("MaxResults", 100)
+    )
     return ActionResult({"InstanceTypes": items, "NextToken": token})

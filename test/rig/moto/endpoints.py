@@ -16,7 +16,17 @@ from network import service_interface
 GATEWAY_SERVICES = ["s3", "dynamodb"]
 # In China, the names of these begin with `cn.`.
 CHINA_PREFIXED = ["autoscaling", "ec2", "ecr.api", "ecr.dkr", "eks", "eks-auth", "elasticfilesystem", "sqs", "sts"]
-OTHER_SERVICES = ["ec2messages", "elasticloadbalancing", "guardduty-data", "kms", "logs", "monitoring", "ssm", "ssmmessages", "xray"]
+OTHER_SERVICES = [
+    "ec2messages",
+    "elasticloadbalancing",
+    "guardduty-data",
+    "kms",
+    "logs",
+    "monitoring",
+    "ssm",
+    "ssmmessages",
+    "xray",
+]
 
 VPCEndPoint.vpc_endpoint_id = property(lambda self: self.id)
 VPCEndPoint.ip_address_type = "ipv4"
@@ -72,7 +82,11 @@ def create_vpc_endpoint(self: Any, original: Any) -> Any:
     ec2, name = self.ec2_backend, self._get_param("ServiceName")
     kind = self.params.setdefault("VpcEndpointType", "Gateway")
     private_dns = self.params.setdefault("PrivateDnsEnabled", kind == "Interface")
-    offered = [s["ServiceType"][0]["ServiceType"] for s in ec2._collect_default_endpoint_services("", self.region) if s["ServiceName"] == name]
+    offered = [
+        s["ServiceType"][0]["ServiceType"]
+        for s in ec2._collect_default_endpoint_services("", self.region)
+        if s["ServiceName"] == name
+    ]
     refuse_if(kind not in offered, "InvalidServiceName", f"The Vpc Endpoint Service '{name}' does not exist")
     vpc = ec2.get_vpc(self._get_param("VpcId"))
     refuse_if(
@@ -81,12 +95,22 @@ def create_vpc_endpoint(self: Any, original: Any) -> Any:
         f"Enabling private DNS requires both enableDnsSupport and enableDnsHostnames VPC attributes set to true for {vpc.id}",
     )
     zones = [ec2.get_subnet(subnet_id).availability_zone for subnet_id in self._get_param("SubnetIds", [])]
-    refuse_if(len(set(zones)) < len(zones), "DuplicateSubnetsInSameZone", "Found another VPC endpoint subnet in the availability zone")
+    refuse_if(
+        len(set(zones)) < len(zones),
+        "DuplicateSubnetsInSameZone",
+        "Found another VPC endpoint subnet in the availability zone",
+    )
     tables = set(self._get_param("RouteTableIds", []))
     for other in ec2.vpc_end_points.values():
         if other.vpc_id == vpc.id and other.service_name == name:
-            refuse_if(tables & set(other.route_table_ids), "RouteAlreadyExists", f"route table already has a route to {name}")
-            refuse_if(private_dns and other.private_dns_enabled, "InvalidParameter", f"private-dns-enabled cannot be set because there is already a conflicting DNS domain for {name} in the VPC {vpc.id}")
+            refuse_if(
+                tables & set(other.route_table_ids), "RouteAlreadyExists", f"route table already has a route to {name}"
+            )
+            refuse_if(
+                private_dns and other.private_dns_enabled,
+                "InvalidParameter",
+                f"private-dns-enabled cannot be set because there is already a conflicting DNS domain for {name} in the VPC {vpc.id}",
+            )
     answer = original()
     endpoint = answer.result["VpcEndpoint"]
     endpoint.ip_address_type = self._get_param("IpAddressType", "ipv4")
@@ -111,7 +135,10 @@ def delete_vpc_endpoints(self: Any, _: Any) -> ActionResult:
             endpoint.route_table_ids, endpoint.subnet_ids = [], []
             attach(endpoint)
         else:
-            error = {"Code": "InvalidVpcEndpoint.NotFound", "Message": f"The Vpc Endpoint Id '{endpoint_id}' does not exist"}
+            error = {
+                "Code": "InvalidVpcEndpoint.NotFound",
+                "Message": f"The Vpc Endpoint Id '{endpoint_id}' does not exist",
+            }
             failures.append({"ResourceId": endpoint_id, "Error": error})
     return ActionResult({"Unsuccessful": failures})
 
@@ -158,6 +185,10 @@ def create_load_balancer(self: Any, original: Any, *args: Any, **kwargs: Any) ->
 @patch(ELBv2Backend)
 def delete_load_balancer(self: Any, original: Any, arn: str) -> None:  # noqa: F811
     protected = arn in self.load_balancers and self.load_balancers[arn].attrs["deletion_protection.enabled"] == "true"
-    refuse_if(protected, "OperationNotPermitted", f"Load balancer '{arn}' cannot be deleted because deletion protection is enabled")
+    refuse_if(
+        protected,
+        "OperationNotPermitted",
+        f"Load balancer '{arn}' cannot be deleted because deletion protection is enabled",
+    )
     original(arn)
     drop_interfaces(self, arn.split("loadbalancer/")[1])

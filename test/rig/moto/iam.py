@@ -20,7 +20,9 @@ SERVICE_LINKED_ROLES = {
     "spot.amazonaws.com": "AWSServiceRoleForEC2Spot",
 }
 #: Newer than moto's list. They exist here under their names, with the document of the policy that they succeed.
-NEWER_POLICIES = dict.fromkeys(["AmazonEBSCSIDriverPolicyV2", "AmazonEBSCSIDriverEKSClusterScopedPolicy"], "AmazonEBSCSIDriverPolicy")
+NEWER_POLICIES = dict.fromkeys(
+    ["AmazonEBSCSIDriverPolicyV2", "AmazonEBSCSIDriverEKSClusterScopedPolicy"], "AmazonEBSCSIDriverPolicy"
+)
 POLICIES_PER_ROLE = 10
 
 
@@ -28,7 +30,9 @@ POLICIES_PER_ROLE = 10
 def _init_aws_policies(self: Any, original: Any) -> list[Any]:
     policies = {policy.name: policy for policy in original()}
     for name, older in NEWER_POLICIES.items():
-        policies[name] = AWSManagedPolicy(name, self.account_id, self.region_name, document=policies[older].versions[0].document)
+        policies[name] = AWSManagedPolicy(
+            name, self.account_id, self.region_name, document=policies[older].versions[0].document
+        )
     return list(policies.values())
 
 
@@ -43,13 +47,21 @@ def check_shape(shape: Any, value: Any, path: str) -> None:
             check_shape(shape.member, item, path)
     elif shape.type_name == "string":
         rules = shape.metadata
-        pattern = rules.get("pattern", "(?s).*").replace(r"\p{L}", r"\w").replace(r"\p{Z}", " ").replace(r"\p{N}", r"\d")
+        pattern = (
+            rules.get("pattern", "(?s).*").replace(r"\p{L}", r"\w").replace(r"\p{Z}", " ").replace(r"\p{N}", r"\d")
+        )
         fits = rules.get("min", 0) <= len(value) <= rules.get("max", len(value)) and re.fullmatch(pattern, value)
-        refuse_if(not fits, "ValidationError", f"1 validation error detected: Value '{value}' at '{path}' failed to satisfy constraint: {rules}")
+        refuse_if(
+            not fits,
+            "ValidationError",
+            f"1 validation error detected: Value '{value}' at '{path}' failed to satisfy constraint: {rules}",
+        )
 
 
 def limit_size(documents: list[str], limit: int, quota: str) -> None:
-    refuse_if(len(re.sub(r"\s", "", "".join(documents))) > limit, "LimitExceeded", f"Cannot exceed quota for {quota}: {limit}")
+    refuse_if(
+        len(re.sub(r"\s", "", "".join(documents))) > limit, "LimitExceeded", f"Cannot exceed quota for {quota}: {limit}"
+    )
 
 
 def check_request(response: Any) -> None:
@@ -61,7 +73,11 @@ def create_role(self: Any, original: Any) -> Any:
     check_request(self)
     name = self._get_param("RoleName")
     limit_size([self._get_param("AssumeRolePolicyDocument")], 2048, "ACLSizePerRole")
-    refuse_if(any(role.name.lower() == name.lower() for role in self.backend.get_roles()), "EntityAlreadyExists", f"Role with name {name} already exists.")
+    refuse_if(
+        any(role.name.lower() == name.lower() for role in self.backend.get_roles()),
+        "EntityAlreadyExists",
+        f"Role with name {name} already exists.",
+    )
     if boundary := self._get_param("PermissionsBoundary"):
         self.backend.get_policy(boundary)
     return original()
@@ -83,7 +99,10 @@ def create_policy(self: Any, original: Any) -> Any:
 @patch(IamResponse)
 def put_role_policy(self: Any, original: Any) -> Any:
     check_request(self)
-    inline = {**self.backend.get_role(self._get_param("RoleName")).policies, self._get_param("PolicyName"): self._get_param("PolicyDocument")}
+    inline = {
+        **self.backend.get_role(self._get_param("RoleName")).policies,
+        self._get_param("PolicyName"): self._get_param("PolicyDocument"),
+    }
     limit_size(list(inline.values()), 10240, "RolePolicySize")
     return original()
 
@@ -92,7 +111,11 @@ def put_role_policy(self: Any, original: Any) -> Any:
 def attach_role_policy(self: Any, original: Any, policy_arn: str, role_name: str) -> None:
     attached = self.get_role(role_name).managed_policies
     if policy_arn not in attached:
-        refuse_if(len(attached) >= POLICIES_PER_ROLE, "LimitExceeded", f"Cannot exceed quota for PoliciesPerRole: {POLICIES_PER_ROLE}")
+        refuse_if(
+            len(attached) >= POLICIES_PER_ROLE,
+            "LimitExceeded",
+            f"Cannot exceed quota for PoliciesPerRole: {POLICIES_PER_ROLE}",
+        )
         original(policy_arn, role_name)
 
 
@@ -100,7 +123,11 @@ def attach_role_policy(self: Any, original: Any, policy_arn: str, role_name: str
 def delete_policy(self: Any, original: Any, policy_arn: str) -> None:
     policy = self.get_policy(policy_arn)
     refuse_if(policy.attachment_count > 0, "DeleteConflict", "Cannot delete a policy attached to entities.")
-    refuse_if(len(policy.versions) > 1, "DeleteConflict", "This policy has more than one version. Before you delete a policy, you must delete the policy's versions.")
+    refuse_if(
+        len(policy.versions) > 1,
+        "DeleteConflict",
+        "This policy has more than one version. Before you delete a policy, you must delete the policy's versions.",
+    )
     original(policy_arn)
 
 
@@ -110,9 +137,18 @@ def create_service_linked_role(self: Any, original: Any, service: str, descripti
         return original(service, description, suffix)
     name = SERVICE_LINKED_ROLES[service] + (f"_{suffix}" if suffix else "")
     taken = any(role.name == name for role in self.get_roles())
-    refuse_if(taken, "InvalidInput", f"Service role name {name} has been taken in this account, please try a different suffix.")
-    trust = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": service}}]}
-    return self.create_role(name, json.dumps(trust), f"/aws-service-role/{service}/", None, description, [], "3600", service)
+    refuse_if(
+        taken,
+        "InvalidInput",
+        f"Service role name {name} has been taken in this account, please try a different suffix.",
+    )
+    trust = {
+        "Version": "2012-10-17",
+        "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": service}}],
+    }
+    return self.create_role(
+        name, json.dumps(trust), f"/aws-service-role/{service}/", None, description, [], "3600", service
+    )
 
 
 def ensure_service_linked_role(account: str, partition: str, service: str) -> None:
@@ -129,13 +165,21 @@ def role_exists(arn: str) -> bool:
 @patch(TokenResponse)
 def assume_role(self: Any, original: Any) -> Any:
     arn = self._get_param("RoleArn")
-    refuse_if(not role_exists(arn), "AccessDenied", f"User is not authorized to perform: sts:AssumeRole on resource: {arn}")
+    refuse_if(
+        not role_exists(arn), "AccessDenied", f"User is not authorized to perform: sts:AssumeRole on resource: {arn}"
+    )
     return original()
 
 
 @patch(KmsResponse)
 def create_key(self: Any, original: Any) -> Any:
     statements = json.loads(self._get_param("Policy") or "{}").get("Statement", [])
-    named = re.findall(r'"(arn:[^"]+:role/[^"]+)"', json.dumps([statement.get("Principal") for statement in statements]))
-    refuse_if(not all(map(role_exists, named)), "MalformedPolicyDocumentException", "Policy contains a statement with one or more invalid principals.")
+    named = re.findall(
+        r'"(arn:[^"]+:role/[^"]+)"', json.dumps([statement.get("Principal") for statement in statements])
+    )
+    refuse_if(
+        not all(map(role_exists, named)),
+        "MalformedPolicyDocumentException",
+        "Policy contains a statement with one or more invalid principals.",
+    )
     return original()

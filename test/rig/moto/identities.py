@@ -19,9 +19,17 @@ def ensure_principal(account: str, region: str, kind: str, name: str, path: str)
     for principal in (iam.users if kind == "user" else iam.roles).values():
         if principal.name == name:
             return principal.id
-    statement = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": f"arn:{partition}:iam::{account}:root"}}
+    statement = {
+        "Effect": "Allow",
+        "Action": "sts:AssumeRole",
+        "Principal": {"AWS": f"arn:{partition}:iam::{account}:root"},
+    }
     trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
-    made = iam.create_user(region, name, path) if kind == "user" else iam.create_role(name, trust, path, None, "", [], "3600")
+    made = (
+        iam.create_user(region, name, path)
+        if kind == "user"
+        else iam.create_role(name, trust, path, None, "", [], "3600")
+    )
     rig_principals.add(made.id)
     return made.id
 
@@ -31,7 +39,13 @@ def owner_of_key(key: str) -> dict[str, str] | None:
     """For keys that came from AssumeRole or CreateAccessKey."""
     for account, partition, sts in sts_backends.iter_backends():
         if session := sts.get_assumed_role_from_access_key(key):
-            return {"account": account, "partition": partition, "arn": session.arn, "userId": session.user_id, "secret": session.secret_access_key}
+            return {
+                "account": account,
+                "partition": partition,
+                "arn": session.arn,
+                "userId": session.user_id,
+                "secret": session.secret_access_key,
+            }
     for account, partition, iam in iam_backends.iter_backends():
         if user := iam.get_user_from_access_key_id(key):
             secret = user.get_access_key_by_id(key).secret_access_key

@@ -48,8 +48,14 @@ def images_of(release: Release) -> Iterator[Image]:
             for variant in variants:
                 name = f"amazon-eks-node-al2023-{arch}-{variant}-{version}-v{release.date}"
                 base = f"/aws/service/eks/optimized-ami/{version}/amazon-linux-2023/{arch}/{variant}"
-                fields = {"schema_version": "2", "image_name": name, "release_version": f"{patch_version}-{release.date}"}
-                yield Image(name, arch, "602401143452", {"/dev/xvda": 20}, [f"{base}/recommended", f"{base}/{name}"], fields)
+                fields = {
+                    "schema_version": "2",
+                    "image_name": name,
+                    "release_version": f"{patch_version}-{release.date}",
+                }
+                yield Image(
+                    name, arch, "602401143452", {"/dev/xvda": 20}, [f"{base}/recommended", f"{base}/{name}"], fields
+                )
             for flavour in ["", "-nvidia", "-fips"]:
                 variant = f"aws-k8s-{version}{flavour}"
                 name = f"bottlerocket-{variant}-{arch.replace('arm64', 'aarch64')}-v{release.bottlerocket}"
@@ -91,7 +97,12 @@ class PublicImage(Ami):
 
     @property
     def block_device_mappings(self) -> list[dict[str, Any]]:
-        disk = {"DeleteOnTermination": True, "VolumeType": "gp3", "Encrypted": False, "SnapshotId": self.id.replace("ami", "snap")}
+        disk = {
+            "DeleteOnTermination": True,
+            "VolumeType": "gp3",
+            "Encrypted": False,
+            "SnapshotId": self.id.replace("ami", "snap"),
+        }
         return [{"DeviceName": device, "Ebs": {**disk, "VolumeSize": size}} for device, size in self.disks.items()]
 
 
@@ -118,7 +129,14 @@ def parameters(region: str, published: tuple[Release, ...]) -> dict[str, str]:
 def public_parameter(response: Any, name: str) -> dict[str, Any] | None:
     value = parameters(response.region, tuple(releases)).get(name)
     arn = f"arn:{response.partition}:ssm:{response.region}::parameter{name}"
-    return value and {"Name": name, "Type": "String", "Value": value, "Version": len(releases), "ARN": arn, "DataType": "text"}
+    return value and {
+        "Name": name,
+        "Type": "String",
+        "Value": value,
+        "Version": len(releases),
+        "ARN": arn,
+        "DataType": "text",
+    }
 
 
 @patch(SimpleSystemManagerResponse)
@@ -134,12 +152,18 @@ def get_parameter(self: Any, original: Any) -> Any:
 @patch(SimpleSystemManagerResponse)
 def get_parameters(self: Any, original: Any) -> Any:
     names = self._get_param("Names")
-    refuse_if(not 1 <= len(names) <= 10, "ValidationException", "Value at 'names' failed to satisfy constraint: Member must have length between 1 and 10")
+    refuse_if(
+        not 1 <= len(names) <= 10,
+        "ValidationException",
+        "Value at 'names' failed to satisfy constraint: Member must have length between 1 and 10",
+    )
     if not all(name.startswith("/aws/service/") for name in names):
         return original()
     # AWS answers in alphabetical order, not in the order asked.
     found = {name: public_parameter(self, name) for name in sorted(names)}
-    return ActionResult({"Parameters": [p for p in found.values() if p], "InvalidParameters": [n for n in found if not found[n]]})
+    return ActionResult(
+        {"Parameters": [p for p in found.values() if p], "InvalidParameters": [n for n in found if not found[n]]}
+    )
 
 
 @control

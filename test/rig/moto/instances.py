@@ -24,7 +24,11 @@ def check_user_data(response: Any) -> None:
 
 def template_of(response: Any) -> Any:
     ec2, name = response.ec2_backend, response._get_param("LaunchTemplateName")
-    return ec2.get_launch_template_by_name(name) if name else ec2.get_launch_template(response._get_param("LaunchTemplateId"))
+    return (
+        ec2.get_launch_template_by_name(name)
+        if name
+        else ec2.get_launch_template(response._get_param("LaunchTemplateId"))
+    )
 
 
 @patch(EC2Response)
@@ -52,7 +56,9 @@ def create_launch_template_version(self: Any, original: Any) -> Any:
 
 @patch(EC2Response)
 def modify_launch_template(self: Any, original: Any) -> Any:
-    self.params["DefaultVersion"] = str(template_of(self).get_version(self._get_param("DefaultVersion", "$Default")).number)
+    self.params["DefaultVersion"] = str(
+        template_of(self).get_version(self._get_param("DefaultVersion", "$Default")).number
+    )
     return original()
 
 
@@ -74,12 +80,18 @@ def describe_launch_templates(self: Any, original: Any) -> ActionResult:
 def disks_of(image: Any, overrides: list[dict[str, Any]]) -> list[dict[str, Any]]:
     disks = {disk["DeviceName"]: disk["Ebs"] for disk in image.block_device_mappings} if image else {}
     for disk in overrides:
-        disks[disk["DeviceName"]] = {"DeleteOnTermination": True, **disks.get(disk["DeviceName"], {}), **disk.get("Ebs", {})}
+        disks[disk["DeviceName"]] = {
+            "DeleteOnTermination": True,
+            **disks.get(disk["DeviceName"], {}),
+            **disk.get("Ebs", {}),
+        }
     return [{"DeviceName": name, "Ebs": {**ebs, "SnapshotId": None}} for name, ebs in disks.items()]
 
 
 @patch(EC2Backend)
-def run_instances(self: Any, original: Any, image_id: str, count: int, user_data: Any, group_names: list[str], **options: Any) -> Any:
+def run_instances(
+    self: Any, original: Any, image_id: str, count: int, user_data: Any, group_names: list[str], **options: Any
+) -> Any:
     data = self._get_template_from_args(options["launch_template"]).data if options.get("launch_template") else {}
     image_id = image_id or data.get("ImageId")
     if options["is_instance_type_default"] and data.get("InstanceType"):
@@ -88,14 +100,21 @@ def run_instances(self: Any, original: Any, image_id: str, count: int, user_data
     for index, nic in enumerate(nics):
         nic.setdefault("DeviceIndex", index)
         nic.setdefault("DeleteOnTermination", "NetworkInterfaceId" not in nic)
-    options["security_group_ids"] = options.get("security_group_ids") or data.get("SecurityGroupIds") or nics[0].pop("Groups", [])
+    options["security_group_ids"] = (
+        options.get("security_group_ids") or data.get("SecurityGroupIds") or nics[0].pop("Groups", [])
+    )
     options["metadata_options"] = options.get("metadata_options") or data.get("MetadataOptions")
     options["instance_market_options"] = options.get("instance_market_options") or data.get("InstanceMarketOptions")
     options["key_name"] = options.get("key_name") or data.get("KeyName")
     options["region_name"] = self.region_name
     inherited = convert_tag_spec(data.get("TagSpecifications", []))
-    options["tags"] = {kind: {**inherited.get(kind, {}), **options.get("tags", {}).get(kind, {})} for kind in ["instance", "volume", "network-interface"]}
-    if disks := disks_of(self.amis.get(image_id), options.get("block_device_mappings") or data.get("BlockDeviceMappings", [])):
+    options["tags"] = {
+        kind: {**inherited.get(kind, {}), **options.get("tags", {}).get(kind, {})}
+        for kind in ["instance", "volume", "network-interface"]
+    }
+    if disks := disks_of(
+        self.amis.get(image_id), options.get("block_device_mappings") or data.get("BlockDeviceMappings", [])
+    ):
         options["block_device_mappings"] = disks
 
     reservation = original(image_id, count, user_data or data.get("UserData"), group_names, **options)

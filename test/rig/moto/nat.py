@@ -82,6 +82,8 @@ def release_address(self: Any, original: Any) -> Any:
 @patch(EC2Response)
 def disassociate_address(self: Any, original: Any) -> Any:
     for address in self.ec2_backend.addresses:
-        held = address.association_id == self._get_param("AssociationId") and address.eni and address.eni.requester_managed
+        held = (
+            address.association_id == self._get_param("AssociationId") and address.eni and address.eni.requester_managed
+        )
         refuse_if(held, "AuthFailure", "You do not have permission to access the specified resource.")
     return original()

@@ -18,7 +18,9 @@ RULE_TEXT = re.compile(r"[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}")
 
 
 def refuse_dependents(dependents: Any, kind: str, resource_id: str) -> None:
-    refuse_if(any(dependents), "DependencyViolation", f"The {kind} '{resource_id}' has dependencies and cannot be deleted.")
+    refuse_if(
+        any(dependents), "DependencyViolation", f"The {kind} '{resource_id}' has dependencies and cannot be deleted."
+    )
 
 
 def has_internet_gateway(ec2: Any, vpc_id: str) -> bool:
@@ -31,14 +33,18 @@ def delete_vpc(self: Any, original: Any) -> Any:
     ec2.get_vpc(vpc_id)
     groups = [group for group in ec2.groups[vpc_id].values() if group.name != "default"]
     others = [*ec2.vpc_end_points.values(), *ec2.egress_only_internet_gateways.values()]
-    refuse_dependents([*groups, has_internet_gateway(ec2, vpc_id), *(o.vpc_id == vpc_id for o in others)], "vpc", vpc_id)
+    refuse_dependents(
+        [*groups, has_internet_gateway(ec2, vpc_id), *(o.vpc_id == vpc_id for o in others)], "vpc", vpc_id
+    )
     return original()
 
 
 @patch(EC2Response)
 def create_subnet(self: Any, original: Any) -> Any:
     cidr = self._get_param("CidrBlock")
-    refuse_if(cidr and not 16 <= int(cidr.split("/")[-1]) <= 28, "InvalidSubnet.Range", f"The CIDR '{cidr}' is invalid.")
+    refuse_if(
+        cidr and not 16 <= int(cidr.split("/")[-1]) <= 28, "InvalidSubnet.Range", f"The CIDR '{cidr}' is invalid."
+    )
     answer = original()
     subnet = answer.result["Subnet"]
     # moto takes the first subnet that is given a zone id for the zone's default one.
@@ -65,7 +71,9 @@ Subnet.arn = property(
     lambda self: f"arn:{self.ec2_backend.partition}:ec2:{self.ec2_backend.region_name}:{self.owner_id}:subnet/{self.id}"
 )
 Subnet.ipv6_cidr_block_association_set = property(
-    lambda self: [a for a in self.ipv6_cidr_block_associations.values() if a["ipv6CidrBlockState"]["State"] == "associated"]
+    lambda self: [
+        a for a in self.ipv6_cidr_block_associations.values() if a["ipv6CidrBlockState"]["State"] == "associated"
+    ]
 )
 
 
@@ -144,7 +152,11 @@ def create_security_group(self: Any, original: Any) -> Any:
 
 def authorize(self: Any, original: Any) -> Any:
     for name, [value] in self.querystring.items():
-        refuse_if(name.endswith(".Description") and not RULE_TEXT.fullmatch(value), "InvalidParameterValue", f"Invalid rule description: {value}")
+        refuse_if(
+            name.endswith(".Description") and not RULE_TEXT.fullmatch(value),
+            "InvalidParameterValue",
+            f"Invalid rule description: {value}",
+        )
     return original()
 
 
@@ -163,9 +175,15 @@ def delete_security_group(self: Any, original: Any) -> Any:
     ec2 = self.ec2_backend
     group = ec2.get_security_group_from_id(self._get_param("GroupId"))
     if group:
-        refuse_if(group.name == "default", "CannotDelete", f'the specified group: "{group.id}" name: "default" cannot be deleted by a user')
+        refuse_if(
+            group.name == "default",
+            "CannotDelete",
+            f'the specified group: "{group.id}" name: "default" cannot be deleted by a user',
+        )
         others = [other for other in ec2.groups[group.vpc_id].values() if other is not group]
-        referred = any(r.source_group.get("GroupId") == group.id for o in others for r in o.ingress_rules + o.egress_rules)
+        referred = any(
+            r.source_group.get("GroupId") == group.id for o in others for r in o.ingress_rules + o.egress_rules
+        )
         attached = any(group in eni.group_set for eni in ec2.enis.values())
         refuse_if(referred or attached, "DependencyViolation", f"resource {group.id} has a dependent object")
     return original()
@@ -178,7 +196,9 @@ def delete_network_interface(self: Any, original: Any) -> Any:
     return original()
 
 
-def service_interface(ec2: EC2Backend, subnet_id: str, kind: str, description: str, groups: list[str] | None = None) -> Any:
+def service_interface(
+    ec2: EC2Backend, subnet_id: str, kind: str, description: str, groups: list[str] | None = None
+) -> Any:
     """A network interface that an AWS service holds in the user's subnet."""
     eni = ec2.create_network_interface(subnet_id, None, group_ids=groups, description=description)
     eni.interface_type, eni.status, eni.requester_managed = kind, "in-use", True

@@ -49,12 +49,23 @@ def describe(response: Any, code: str, default: bool) -> dict[str, Any] | None:
     if service != response._get_param("ServiceCode") or value is None:
         return None
     arn = f"arn:{response.partition}:servicequotas:{response.region}:{'' if default else response.current_account}:{service}/{code}"
-    return {"ServiceCode": service, "QuotaArn": arn, "QuotaCode": code, "QuotaName": name, "Value": float(value), "Unit": "None", "Adjustable": True, "GlobalQuota": False}
+    return {
+        "ServiceCode": service,
+        "QuotaArn": arn,
+        "QuotaCode": code,
+        "QuotaName": name,
+        "Value": float(value),
+        "Unit": "None",
+        "Adjustable": True,
+        "GlobalQuota": False,
+    }
 
 
 def get(response: Any, default: bool) -> str:
     quota = describe(response, response._get_param("QuotaCode"), default)
-    refuse_if(not quota, "NoSuchResourceException", "The request failed because the specified quota and service do not exist.")
+    refuse_if(
+        not quota, "NoSuchResourceException", "The request failed because the specified quota and service do not exist."
+    )
     return json.dumps({"Quota": quota})
 
 

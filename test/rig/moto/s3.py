@@ -21,7 +21,12 @@ def guarded(self: Any, original: Any, request: Any, url: str) -> Any:
     region = s3_backends[owner][partition].buckets[name].region_name
     headers = {"x-amz-bucket-region": region}
     if region != self.region and "location" not in request.args:
-        return error(301, "PermanentRedirect", "The bucket you are attempting to access must be addressed using the specified endpoint.", headers)
+        return error(
+            301,
+            "PermanentRedirect",
+            "The bucket you are attempting to access must be addressed using the specified endpoint.",
+            headers,
+        )
     # Policies are not evaluated, so a bucket that has one is taken to admit other accounts.
     admitted = owner == self.current_account or s3_backends[owner][partition].buckets[name].policy
     if not admitted or request.headers.get("x-amz-expected-bucket-owner", owner) != owner:

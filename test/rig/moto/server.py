@@ -14,7 +14,19 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-CORRECTIONS = ["ec2", "network", "nat", "endpoints", "images", "instances", "autoscaling", "iam", "s3", "quotas", "inventory"]
+CORRECTIONS = [
+    "ec2",
+    "network",
+    "nat",
+    "endpoints",
+    "images",
+    "instances",
+    "autoscaling",
+    "iam",
+    "s3",
+    "quotas",
+    "inventory",
+]
 for name in CORRECTIONS:
     importlib.import_module(name)
 # moto's tables are large and never freed, and scanning them would slow every collection.
