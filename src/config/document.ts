@@ -73,21 +73,25 @@ const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: "Put quotes around text that starts with !.",
 };
 
-/** Names what a word processor or web page left on a line, since the parser's own complaint would mislead. */
-function pastedCharacters(line: string): string | undefined {
+/** Names a slip on a line, such as what a word processor left, where the parser's own complaint would mislead. */
+function slipOn(line: string): string | undefined {
+  if (/^[ -]*\w+ ?(:[\w"'[{]|=)/.test(line)) return "Write `key: value`, with a space after the colon.";
   if (/^ *[\u00a0\u2000-\u200b\u202f\u3000]|:[\u00a0\u202f]/.test(line)) {
     return "The line has a non-breaking or invisible space: type plain spaces in its place.";
   }
   return /[“”„‘’]/.test(line) ? "The line has curly quotes: type straight ones." : undefined;
 }
 
-/** The parser recurses, and is slow to give up on a long run of brackets. */
-function tooManyBrackets(text: string): boolean {
+/** The parser recurses, and is slow to give up on a long run of brackets or dashes. */
+function plainlyTooDeep(text: string): boolean {
   let depth = 0;
+  let onLine = 0;
   for (const token of new Lexer().lex(text)) {
     if (token === "[" || token === "{") depth++;
     else if (token === "]" || token === "}") depth--;
-    if (depth > LIMITS.depth) return true;
+    else if (token === "-" || token === "?") onLine++;
+    else if (token === "\n") onLine = 0;
+    if (depth + onLine > 2 * LIMITS.depth) return true;
   }
   return false;
 }
@@ -107,7 +111,7 @@ export function parseDocument(text: string, name: string): ConfigDocument {
     report(offset, message, hint);
     throw invalidConfig(name, problems);
   };
-  if (tooManyBrackets(text)) stop(0, TOO_DEEP, "Flatten it.");
+  if (plainlyTooDeep(text)) stop(0, TOO_DEEP, "Flatten it.");
 
   const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: false });
   const lines = text.split("\n");
@@ -116,7 +120,7 @@ export function parseDocument(text: string, name: string): ConfigDocument {
     const { line } = lineCounter.linePos(error.pos[0]);
     if (seen.has(line) || seen.size >= 20) continue;
     seen.add(line);
-    const hint = pastedCharacters(lines[line - 1] ?? "") ?? SYNTAX_HINTS[error.code];
+    const hint = slipOn(lines[line - 1] ?? "") ?? SYNTAX_HINTS[error.code];
     if (error.code === "RESOURCE_EXHAUSTION") stop(error.pos[0], TOO_DEEP, "Flatten it.");
     report(
       error.pos[0],

@@ -30,6 +30,6 @@ export function nearest(word: string, choices: string[]): string | undefined {
   const names = choices.map(plain);
   if (!wanted || !names.length) return undefined;
   const best = closest(wanted, names);
-  if (distance(wanted, best) <= Math.max(1, wanted.length / 4)) return choices[names.indexOf(best)];
+  if (distance(wanted, best) <= Math.max(1, wanted.length / 2.5)) return choices[names.indexOf(best)];
   return wanted.length > 3 ? choices[names.findIndex((name) => name.includes(wanted))] : undefined;
 }

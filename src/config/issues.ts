@@ -24,9 +24,12 @@ function hintFor(schema: Schema, value: unknown): string {
   const form = formOf(schema, value);
   const [example] = (z.globalRegistry.get(form)?.examples ?? []) as string[];
   if (typeof value === "string" && /\$\{|\{\{/.test(value)) return "Variables are not expanded: fill it in first.";
-  if (typeof value === "string" && form instanceof z.ZodString && /\S[,\s]+\S/.test(value)) {
-    const parts = value.split(/[,\s]+/);
-    if (parts.every((part) => form.safeParse(part).success)) return "Give one value; a list is written [a, b].";
+  if (typeof value === "string" && form instanceof z.ZodString) {
+    const fits = (text: string) => form.safeParse(text).success;
+    const words = value.trim();
+    const mended = [words, words.toLowerCase(), words.replace(/^v/, ""), words.replace(/\s+/g, "-")].find(fits);
+    if (mended) return `Did you mean ${mended}?`;
+    if (value.split(/, */).every(fits)) return "Give one value here; a list is written [a, b].";
   }
   if (example) return `For example: ${example}`;
   return descriptionOf(schema) || "Correct it or remove it.";

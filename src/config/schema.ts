@@ -77,7 +77,9 @@ const network = z.strictObject({
     .describe("How instances are named in the subnets that we make. Unset: ip-name."),
   prefixDelegation: z.boolean().default(false).describe("Gives nodes address prefixes, so that each holds more pods."),
   vpcId: is.ec2Id("vpc", "a VPC").optional().describe("A brought VPC. It is never changed or deleted."),
-  privateSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for nodes."),
+  privateSubnetIds: is.subnetIds
+    .optional()
+    .describe("The brought VPC's subnets for nodes. Unset: found by their tags or routes, then pinned."),
   publicSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for public load balancers."),
   controlPlaneSubnetIds: is.subnetIds.optional().describe("The brought VPC's subnets for the control plane."),
   controlPlaneSecurityGroupIds: is.securityGroupIds

@@ -58,6 +58,8 @@ function broughtVpc({ vpc, privateCluster }: ClusterConfig, remarks: Remarks): D
     });
     return new Traced(found.length ? found : undefined, at);
   }
+  if (!vpc?.subnets?.private)
+    remarks.refuse(["vpc", "subnets"], "needs private subnets", "Nodes are always in those: list two or more.");
   if (privateCluster?.enabled && !privateCluster.skipEndpointCreation) {
     const hint = "A brought VPC is never changed: make its endpoints, and set skipEndpointCreation.";
     remarks.refuse(["privateCluster", "enabled"], "would add endpoints to a brought VPC", hint);

@@ -34,10 +34,7 @@ function* broughtVpc({ network }: Config): Findings {
     "Remove it: a brought VPC is used as it is.",
   );
   const { privateSubnetIds, publicSubnetIds = [], controlPlaneSubnetIds } = network;
-  if (!privateSubnetIds) {
-    const hint = "List the subnets for nodes under network.privateSubnetIds, or with --private-subnets.";
-    yield fault(["network", "vpcId"], "needs the VPC's private subnets too", hint);
-  } else if ((controlPlaneSubnetIds ?? privateSubnetIds).length < 2) {
+  if ((controlPlaneSubnetIds ?? privateSubnetIds)?.length === 1) {
     const key = controlPlaneSubnetIds ? "controlPlaneSubnetIds" : "privateSubnetIds";
     yield fault(["network", key], "needs at least two subnets", "EKS runs the control plane in two zones or more.");
   }

@@ -1,0 +1,95 @@
+import { expect, test } from "vitest";
+import { POLICY, problemsOf, ROLE } from "./support.ts";
+
+const group = (settings) => ({ nodeGroups: [{ name: "a", ...settings }] });
+const identity = (settings) => ({ podIdentities: [{ namespace: "a", serviceAccount: "b", ...settings }] });
+const vpc = { vpcId: "vpc-1", privateSubnetIds: ["subnet-1", "subnet-2"] };
+const launchTemplate = { id: "lt-1" };
+const brought = { create: false, clusterRoleArn: ROLE };
+
+test.each([
+  [{ tags: { "aws:x": "1" } }, "tags.aws:x starts with the reserved prefix"],
+  [{ tags: { "eks-install:cluster": "1" } }, "reserved prefix eks-install:"],
+  [{ tags: { Team: "1", team: "2" } }, "is the same key as Team"],
+  [{ tags: Object.fromEntries(Array.from({ length: 41 }, (_, n) => [`t${n}`, ""])) }, "more than 40"],
+  [{ logs: { retentionDays: 10 } }, "logs.retentionDays must be one of"],
+  [{ network: { ...vpc, nat: "single" } }, "network.nat is for a VPC that we make"],
+  [{ network: { ...vpc, privateSubnetIds: ["subnet-1"] } }, "at least two subnets"],
+  [{ network: { ...vpc, publicSubnetIds: ["subnet-2"] } }, "listed as private too"],
+  [{ network: { privateSubnetIds: ["subnet-1"] } }, "needs the VPC that the subnets are in"],
+  [{ network: { cidr: "010.0.0.0/16" } }, "in CIDR form"],
+  [{ network: { cidr: "10.0.0.0/24" } }, "between a /16 and a /22"],
+  [{ network: { cidr: "169.254.0.0/16" } }, "a VPC cannot have"],
+  [{ network: { serviceCidr: "10.0.0.0/12" } }, "overlaps the VPC's range, 10.0.0.0/16"],
+  [{ network: { serviceCidr: "11.0.0.0/16" } }, "must be a /12 to /24 within"],
+  [{ network: { serviceCidr: "172.20.0.0/16", ipFamily: "ipv6" } }, "cannot be set when ipFamily is ipv6"],
+  [{ network: { zones: ["us-west-2a", "eu-west-1a"] } }, "zones[1] is eu-west-1a, which is not in us-west-2"],
+  [{ network: { zones: ["us-west-2a", "us-west-2a"] } }, "repeats us-west-2a"],
+  [{ network: { zones: ["us-west-2a", "us-west-2b"] }, ...group({ zones: ["us-west-2c"] }) }, "does not span"],
+  [{ autoMode: true, network: { prefixDelegation: true } }, "prefixDelegation needs a managed"],
+  [{ endpoint: { public: false, allowedCidrs: ["1.2.3.4/32"] } }, "which is off"],
+  [{ endpoint: { allowedCidrs: ["10.0.0.0/16"] } }, "is a private range"],
+  [{ endpoint: { allowedCidrs: ["2001:db8::/32"] } }, "is an IPv6 range"],
+  [{ iam: { instanceProfileName: "a" } }, "no effect without a self-managed group"],
+  [{ iam: { nodeRoleArn: ROLE, nodePolicyArns: [POLICY] } }, "no effect without a node role that we make"],
+  [{ iam: { create: false, nodeRoleArn: ROLE } }, "iam needs clusterRoleArn"],
+  [{ iam: brought, ...group({}) }, "nodeGroups[0] needs nodeRoleArn"],
+  [{ iam: brought, ...group({ type: "self-managed", nodeRoleArn: ROLE }) }, "needs instanceProfileName"],
+  [{ iam: brought, autoMode: true }, "needs iam.autoModeNodeRoleArn"],
+  [{ iam: { ...brought, nodeRoleArn: ROLE, path: "/a/" } }, "iam.path applies to roles that we make"],
+  [{ region: "cn-north-1", iam: { clusterRoleArn: ROLE } }, "starts with arn:aws-cn:"],
+  [{ account: "444455556666", iam: { clusterRoleArn: ROLE } }, "belongs to 111122223333"],
+  [{ encryption: { kmsKeyArn: "arn:aws:kms:eu-west-1:111122223333:key/a" } }, "is in eu-west-1"],
+  [{ access: [{ principal: ROLE }] }, "access[0] grants nothing"],
+  [{ access: [{ policy: "view" }] }, "needs principal or permissionSet"],
+  [{ access: [{ principal: ROLE, groups: ["system:masters"] }] }, "use `policy: admin`"],
+  [{ access: [{ principal: ROLE, groups: ["a"], namespaces: ["b"] }] }, "limits a policy, but there is none"],
+  [{ access: ["a", "b"].map((username) => ({ principal: ROLE, username })) }, "a second username"],
+  [{ nodeGroups: [{ name: "a" }, { name: "a", type: "fargate" }] }, "nodeGroups[1] repeats the name a"],
+  [group({ desired: 1, min: 2 }), "below the minimum of 2"],
+  [group({ labels: { "node-role.kubernetes.io/worker": "" } }), "reserved prefix node-role.kubernetes.io/"],
+  [group({ labels: { a: "two words" } }), "labels.a must be up to 63"],
+  [group({ update: { maxUnavailable: 1, maxUnavailablePercentage: 5 } }), "beside maxUnavailable"],
+  [group({ disk: { type: "io2" } }), "iops is missing"],
+  [group({ disk: { throughput: 1000 } }), "needs at least 4000 IOPS"],
+  [group({ disk: { size: 20, iops: 16_000 } }), "between 3000 and 10000"],
+  [group({ launchTemplate, disk: { size: 30 } }), "disk would be overridden by launchTemplate"],
+  [group({ launchTemplate, kubeletExtraArgs: "--v=2" }), "kubeletExtraArgs would be overridden"],
+  [group({ launchTemplate, imdsHopLimit: 2 }), "imdsHopLimit would be overridden"],
+  [group({ type: "self-managed", os: "windows-core-2022" }), "for managed groups only"],
+  [group({ type: "self-managed", spotOptions: {} }), "no effect without spot"],
+  [group({ os: "windows-core-2022", kubeletExtraArgs: "--v=2" }), "needs a custom image on Windows"],
+  [group({ os: "windows-core-2022", preBootstrapCommands: ["</powershell>"] }), "user data tags"],
+  [group({ os: "bottlerocket", preBootstrapCommands: ["ls"] }), "which has no shell"],
+  [group({ os: "bottlerocket", bottlerocket: { settings: { motd: "a" } } }), "one level too many"],
+  [group({ os: "bottlerocket", bottlerocket: { motd: null } }), "TOML cannot say"],
+  [group({ bottlerocket: { motd: "a" } }), "needs `os: bottlerocket`"],
+  [group({ nodeadm: { kublet: {} } }), "Did you mean kubelet?"],
+  [group({ kubeletExtraArgs: "--a='b" }), "unclosed quote"],
+  [group({ kubeletExtraArgs: "–max-pods=5" }), "which is not a flag"],
+  [group({ bootstrapExtraArgs: "--enable-docker-bridge true" }), "has --enable-docker-bridge, which has no equivalent"],
+  [group({ bootstrapExtraArgs: "--local-disks raid5" }), "It takes raid0, raid10 or mount"],
+  [group({ preBootstrapCommands: ["x".repeat(15_000)] }), "EC2 allows 16384"],
+  [group({ type: "fargate", namespaces: [..."abcdef"] }), "more than five"],
+  [{ addons: ["coredns", { name: "coredns" }] }, "addons[1] repeats coredns"],
+  [{ addons: [{ name: "coredns", enabled: false, values: { a: 1 } }] }, "values has no effect"],
+  [identity({}), "grants nothing"],
+  [identity({ roleArn: ROLE, policyArns: [POLICY] }), "but roleArn brings one"],
+  [identity({ policy: { Statement: [{ Effect: "Allow", Action: "s3:*" }] } }), "Statement[0] needs a Resource"],
+  [{ iam: { oidc: false }, ...identity({ irsa: true, roleArn: ROLE }) }, "needs an OIDC provider"],
+])("refuses %j", (data, problem) => {
+  expect(problemsOf(data)).toEqual([expect.stringContaining(problem)]);
+});
+
+test.each([
+  { name: `A${"_".repeat(99)}` },
+  { region: "us-gov-west-1", iam: { clusterRoleArn: "arn:aws-us-gov:iam::111122223333:role/a/b/c+=,.@" } },
+  { network: { vpcId: "vpc-1" } },
+  { region: "eusc-de-east-1" },
+  { account: "444455556666", access: [{ principal: ROLE, policy: "view" }] },
+  { tags: { équipe: "données 1", empty: "" } },
+  { autoMode: true, ...group({}) },
+  group({ launchTemplate, labels: { "node.kubernetes.io/pool": "a" }, instanceTypes: ["m7i.large"], spot: true }),
+])("accepts %j", (data) => {
+  expect(problemsOf(data)).toEqual([]);
+});
