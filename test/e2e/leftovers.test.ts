@@ -4,7 +4,7 @@ import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v
 import { IAM } from "@aws-sdk/client-iam";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { findBlockers, findLeftovers, removeLeftovers } from "../../src/aws/leftovers/index.ts";
-import { connect } from "../../src/aws/session.ts";
+import { type Aws, connect } from "../../src/aws/session.ts";
 import { tagList } from "../rig/eks/account.ts";
 import { makeFoundation, trustOf } from "./rig/eks-foundation.ts";
 import { succeed, useRig } from "./support/rig.ts";
@@ -35,8 +35,8 @@ test("destroy takes what the controllers made with it, and keeps the data", asyn
 describe("in a VPC that another cluster lives in", () => {
   const events = [];
   const run = { host: { notify: (event) => events.push(event) }, signal: new AbortController().signal, stage: "s" };
-  let aws;
-  let vpcId;
+  let aws: Aws;
+  let vpcId: string;
 
   beforeAll(async () => {
     for (const [name, value] of Object.entries(rig.env)) if (/^(AWS_|XDG_|HOME)/.test(name)) vi.stubEnv(name, value);

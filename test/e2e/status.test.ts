@@ -1,6 +1,6 @@
 import { AutoScaling } from "@aws-sdk/client-auto-scaling";
 import { EC2 } from "@aws-sdk/client-ec2";
-import { EKS } from "@aws-sdk/client-eks";
+import { EKS, type Nodegroup } from "@aws-sdk/client-eks";
 import { beforeAll, expect, test } from "vitest";
 import { cli, succeed, useRig, writeConfig } from "./support/rig.ts";
 
@@ -8,7 +8,7 @@ import { cli, succeed, useRig, writeConfig } from "./support/rig.ts";
 const rig = await useRig();
 const [ec2, eks, scaling] = [EC2, EKS, AutoScaling].map((Client) => new Client(rig.clientConfig()));
 const clusterName = "shop";
-let group;
+let group: Nodegroup;
 
 const status = async () => {
   const { code, stdout } = await cli(rig, ["status", "--json"]);
