@@ -82,7 +82,7 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 /** Runs the guards and the checks, reading only, and throws one Refusal with all that they find. */
 export async function runChecks(
-  input: Situation & { aws: Aws; skip: string[]; signal: AbortSignal },
+  input: Situation & { aws: Aws; skip: string[]; previewing?: boolean; signal: AbortSignal },
 ): Promise<{ notes: Note[] }> {
   const { aws, spec, previous, live, skip, signal } = input;
   const unknown = skip.find((name) => !CHECK_NAMES.includes(name as CheckName));
@@ -94,7 +94,10 @@ export async function runChecks(
   assertOurs(live, { name: spec.name, state: spec.state, recorded: previous !== undefined });
 
   const subject: Subject = { ...input, facts: factsOf(aws) };
-  const names = (Object.keys(CHECKS) as (keyof typeof CHECKS)[]).filter((name) => !skip.includes(name));
+  // Credentials that would not last through an install will do for a plan.
+  const names = (Object.keys(CHECKS) as (keyof typeof CHECKS)[]).filter(
+    (name) => !skip.includes(name) && !(input.previewing && name === "credentials"),
+  );
   const [fixed, outcomes] = await untilAborted(
     Promise.all([leftBehind(subject), Promise.all(names.map((name) => runCheck(name, subject)))]),
     signal,

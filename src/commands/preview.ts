@@ -14,14 +14,11 @@ export const preview: Command = async (invocation) => {
   const target = await openTarget(invocation);
   const config = configOf(invocation, target);
 
-  // Credentials that would not last through an install will do for a plan.
-  const flags = { ...invocation.flags, skipCheck: [...(invocation.flags.skipCheck ?? []), "credentials"] };
-
   return runOn(invocation, target, async (run) => {
     const spec = specOf(target, config, target.record?.spec);
     const prices = costOf(run, spec, target.record?.spec);
     const [proposal, holder] = await Promise.all([
-      propose({ ...invocation, flags }, run, target, { config, spec, planNew: true }),
+      propose(invocation, run, target, { config, spec, previewing: true }),
       readLock(target.store),
     ]);
     const { isNew, changes, drift } = proposal;

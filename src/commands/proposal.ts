@@ -64,10 +64,10 @@ export async function propose(
   { flags }: Invocation,
   run: Run,
   { record, source }: Target,
-  wish: { config: Config; spec: Promise<Spec>; upgrading?: boolean; planNew?: boolean },
+  wish: { config: Config; spec: Promise<Spec>; upgrading?: boolean; previewing?: boolean },
 ): Promise<Proposal> {
   const { aws, name, host, signal } = run;
-  const { config, upgrading } = wish;
+  const { config, upgrading, previewing } = wish;
   // The refresh is the slowest read, so it runs beside the checks. Their refusal comes first.
   const refreshing = takeSnapshot(run, record);
   refreshing.catch(() => {});
@@ -79,14 +79,18 @@ export async function propose(
       live.cluster || Object.values((await refreshing).current).some((stack) => awsResources(stack).length > 0);
     const previous = started ? record?.spec : undefined;
     const skip = flags.skipCheck ?? [];
-    return { spec, live, ...(await runChecks({ aws, config, spec, previous, live, skip, upgrading, signal })) };
+    return {
+      spec,
+      live,
+      ...(await runChecks({ aws, config, spec, previous, live, skip, upgrading, previewing, signal })),
+    };
   });
   const snapshot = await refreshing;
   assertStateHolds(run, live, snapshot);
 
   const resizing = [...new Set([...(record?.resizing ?? []), ...Object.keys(requestedSizes(config, record?.config))])];
   const goal = { spec, sizes: sizesOf(spec, live, resizing), snapshot };
-  const plan = record || wish.planNew ? await makePlan(run, goal) : blankPlan(goal);
+  const plan = record || previewing ? await makePlan(run, goal) : blankPlan(goal);
   assertSafe(plan);
   return {
     config,

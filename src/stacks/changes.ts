@@ -90,7 +90,11 @@ export function changesOf(plan: Plan): Change[] {
       const group = groupOf(step);
       const comesOrGoes = step.action === "create" || step.action === "delete";
       if (step.type === TYPE.launchTemplate && comesOrGoes && (made.has(group) || gone.has(group))) return [];
-      if (!isGroup(step) || !comesOrGoes || !made.has(group) || !gone.has(group)) return [change];
+      if (!isGroup(step) || !comesOrGoes) return [change];
+      if (!made.has(group) && plan.spec.nodeGroups.some(({ name }) => name === group)) {
+        return [{ ...change, subject: `the old ${change.subject}`, details: ["its replacement exists already"] }];
+      }
+      if (!made.has(group) || !gone.has(group)) return [change];
       if (step.action === "delete") return [];
       return [{ ...change, action: "replace", movesPods: true, details: regrouping(plan, group) }];
     }),
