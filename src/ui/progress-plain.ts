@@ -1,4 +1,4 @@
-import { duration, endLine, inFlight, type Printer, Progress, type Stage, secondsOf, timing } from "./progress.ts";
+import { endLine, inFlight, type Printer, Progress, type Stage, secondsOf, timing, usually } from "./progress.ts";
 
 const QUIET_MS = 30_000;
 /** A step that is quicker than this is only counted. */
@@ -38,8 +38,9 @@ export function plainPrinter(write: (text: string) => void, everyStep: boolean):
       const { typicalSeconds = 0 } = task;
       const notable = Math.max(typicalSeconds, secondsOf(task)) >= NOTABLE_SECONDS || event.status === "failed";
       if (event.type === "step" && !notable && !everyStep) return;
-      const usually = typicalSeconds >= NOTABLE_SECONDS ? ` (usually ${duration(typicalSeconds)})` : "";
-      const line = event.status === "started" ? `▸ ${task.title}${usually}` : endLine(task, event.status);
+      const typical = usually(task);
+      const line =
+        event.status === "started" ? `▸ ${task.title}${typical ? ` (${typical})` : ""}` : endLine(task, event.status);
       print(event.type === "step" ? `  ${line}` : line);
     },
   };

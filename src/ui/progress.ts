@@ -61,11 +61,14 @@ export function duration(seconds: number): string {
 
 export const secondsOf = (task: Task): number => (Date.now() - task.startedAt) / 1000;
 
-/** Such as `3m10s, usually 9m`. A typical time of a few seconds tells nobody anything. */
-export function timing(task: Task): string {
-  const { typicalSeconds = 0 } = task;
-  return `${duration(secondsOf(task))}${typicalSeconds >= 20 ? `, usually ${duration(typicalSeconds)}` : ""}`;
+/** Rounded, as it is only a guide. A typical time of a few seconds tells nobody anything. */
+export function usually({ typicalSeconds = 0 }: Task): string | undefined {
+  const unit = typicalSeconds < 60 ? 10 : 60;
+  return typicalSeconds >= 20 ? `usually ${duration(Math.round(typicalSeconds / unit) * unit)}` : undefined;
 }
+
+/** Such as `3m10s, usually 9m`. */
+export const timing = (task: Task): string => [duration(secondsOf(task)), usually(task)].filter(Boolean).join(", ");
 
 export const endLine = (task: Task, status: ProgressEvent["status"]): string =>
   `${status === "failed" ? style.red("✖") : style.green("✔")} ${task.title} ${style.dim(`(${duration(secondsOf(task))})`)}`;
