@@ -15,6 +15,7 @@ export default defineConfig({
           name: "e2e",
           include: [whyNoTools() ? "test/e2e/support/unavailable.ts" : "test/e2e/**/*.test.ts"],
           globalSetup: "test/e2e/support/setup.ts",
+          maxConcurrency: 2,
           testTimeout: 15 * MINUTE,
           hookTimeout: 15 * MINUTE,
         },

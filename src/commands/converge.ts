@@ -20,7 +20,7 @@ import type { Invocation } from "./types.ts";
 /** How long nodes that were running before this command get to show that they are Ready. */
 const SETTLED_NODES_SECONDS = 20;
 
-function kubeOf({ aws, name }: Run, { plan }: Proposal): Kube {
+export function kubeOf({ aws, name }: Run, { plan }: Proposal): Kube {
   const { endpoint, certificateAuthority } = controlPlaneOf(plan.snapshot.current)?.outputs ?? {};
   return kubeClient(aws, { name, endpoint, certificateAuthority: certificateAuthority?.data });
 }

@@ -3,8 +3,10 @@ import { type Live, readLive } from "../aws/live.ts";
 import type { Config } from "../config/schema.ts";
 import { setVersionInFile } from "../config/write.ts";
 import { EXIT, Failure, Refusal } from "../errors.ts";
-import { kubeClient } from "../kube/client.ts";
-import { laggingFargatePods } from "../kube/fargate.ts";
+import { stage } from "../host.ts";
+import { kubeClient, pause } from "../kube/client.ts";
+import { drain } from "../kube/drain.ts";
+import { fargateLag } from "../kube/fargate.ts";
 import type { Outputs } from "../programs/outputs.ts";
 import { kubernetesVersions } from "../spec/offers.ts";
 import type { Spec } from "../spec/types.ts";
@@ -16,10 +18,12 @@ import type { Run } from "../stacks/run.ts";
 import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
 import { renderPlan } from "../ui/plan.ts";
 import { renderRoute, renderUpgraded } from "../ui/upgrade.ts";
-import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./converge.ts";
+import { assertPermitted, checkNodes, converge, isIdle, kubeOf, storedOutputs } from "./converge.ts";
 import { type Proposal, propose, runOn } from "./proposal.ts";
 import { configOf, declined, openTarget, requireRecord, specOf, type Target } from "./target.ts";
 import type { Command, Invocation } from "./types.ts";
+
+const FARGATE_NODES_LINGER_MS = 300_000;
 
 interface Step extends Hop {
   config: Config;
@@ -65,10 +69,8 @@ export const upgrade: Command = async (invocation) => {
           return result;
         });
 
-    const fargatePods = await laggingFargatePods(
-      kubeClient(aws, { name, ...outputs.cluster }),
-      steps.at(-1)?.spec ?? record.spec,
-    );
+    const kube = kubeClient(aws, { name, ...outputs.cluster });
+    const fargatePods = (await fargateLag(kube, (later.at(-1) ?? first).spec, to))?.pods;
     return {
       json: {
         name,
@@ -118,9 +120,33 @@ const proposeStep = (invocation: Invocation, run: Run, target: Target, { config,
 
 /** Within a step the engine's own order holds: control plane, networking add-ons, nodes, the other add-ons. */
 async function takeStep(invocation: Invocation, run: Run, proposal: Proposal): Promise<Outputs> {
+  await levelFargate(invocation, run, proposal);
   const outputs = await converge(invocation, run, proposal);
   await checkNodes(run, proposal, kubeClient(run.aws, { name: run.name, ...outputs.cluster }));
   return outputs;
+}
+
+/** EKS does not move a control plane while Fargate nodes are older than it is. */
+async function levelFargate({ flags }: Invocation, run: Run, proposal: Proposal): Promise<void> {
+  const { host, signal } = run;
+  const version = liveVersion(run.name, proposal.live);
+  if (proposal.spec.version === version) return;
+  const kube = kubeOf(run, proposal);
+  const lag = () => fargateLag(kube, proposal.spec, version);
+  const { nodes = [], pods = [] } = (await lag()) ?? {};
+  if (nodes.length === 0) return;
+  if (flags.drain === false) {
+    throw new Failure("fargate-lags", `Pods on Fargate must restart on ${version} before the cluster can move on.`, {
+      problems: pods.map((message) => ({ message })),
+      hint: "Restart them and run the same command again, or leave --no-drain out to have them evicted.",
+    });
+  }
+  await stage(host, { id: "fargate", title: "Restarting pods on Fargate" }, async () => {
+    await drain(kube, nodes, { host, signal, stage: "fargate" });
+    // If a node outstays this, EKS's own refusal says so.
+    const deadline = Date.now() + FARGATE_NODES_LINGER_MS;
+    while ((await lag())?.nodes.length && Date.now() < deadline) await pause(2000, signal);
+  });
 }
 
 async function takeLaterStep(

@@ -1,9 +1,16 @@
 import type { Spec } from "../spec/types.ts";
 import { type Kube, KubeError, type Pod } from "./client.ts";
 
-/** Pods whose Fargate node is older than the cluster; only a restart moves them. Undefined if the API does not say. */
-export async function laggingFargatePods(kube: Kube, { nodeGroups, version }: Spec): Promise<string[] | undefined> {
-  if (!nodeGroups.some(({ type }) => type === "fargate")) return [];
+export interface FargateLag {
+  /** A label selector for each node that is older than the cluster. */
+  nodes: string[];
+  /** `namespace/name` of the pods on them. Only a restart moves one to the new version. */
+  pods: string[];
+}
+
+/** Undefined if the API does not say. */
+export async function fargateLag(kube: Kube, { nodeGroups }: Spec, version: string): Promise<FargateLag | undefined> {
+  if (!nodeGroups.some(({ type }) => type === "fargate")) return { nodes: [], pods: [] };
   try {
     const [nodes, pods] = await Promise.all([
       kube.listNodes("eks.amazonaws.com/compute-type=fargate"),
@@ -11,9 +18,12 @@ export async function laggingFargatePods(kube: Kube, { nodeGroups, version }: Sp
     ]);
     const old = nodes.filter(({ status }) => !status?.nodeInfo?.kubeletVersion.startsWith(`v${version}.`));
     const names = new Set(old.map(({ metadata }) => metadata.name));
-    return pods
-      .filter(({ spec }) => names.has(spec?.nodeName ?? ""))
-      .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+    return {
+      nodes: old.map(({ metadata }) => `kubernetes.io/hostname=${metadata.labels?.["kubernetes.io/hostname"]}`),
+      pods: pods
+        .filter(({ spec }) => names.has(spec?.nodeName ?? ""))
+        .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`),
+    };
   } catch (error) {
     if (error instanceof KubeError) return undefined;
     throw error;

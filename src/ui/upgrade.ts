@@ -19,7 +19,9 @@ function moves(before: Spec, after: Spec): string[] {
       imageOf(before.nodeGroups.find((old) => old.name === next.name)),
       imageOf(next),
     ).map((line) => `${line}, ${next.type === "managed" ? "rolled by EKS" : "new nodes first, then a drain"}`);
+  const onFargate = before.version !== after.version && after.nodeGroups.some(({ type }) => type === "fargate");
   return [
+    ...(onFargate ? [`pods on Fargate that are older than ${before.version} restart, within their budgets`] : []),
     ...move("control plane", before.version, after.version),
     ...after.addons.filter(({ beforeCompute }) => beforeCompute).flatMap(addon),
     ...after.nodeGroups.flatMap(group),

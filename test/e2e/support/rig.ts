@@ -12,6 +12,15 @@ export async function useRig(options?: RigOptions): Promise<Rig> {
   return rig;
 }
 
+/** A rig for one test, so that tests that mostly wait can run side by side. */
+export async function withRig(work: (rig: Rig) => Promise<void>, options?: RigOptions): Promise<void> {
+  const rig = await startRig(options);
+  await work(rig).finally(() => rig.stop());
+}
+
+/** `npm run test:long` sets it, for the sweeps that would not fit the time of `npm test`. */
+export const LONG = process.env.RIG_LONG === "true";
+
 export interface Observed extends Result {
   /** The AWS calls made while it ran. */
   calls: Call[];
