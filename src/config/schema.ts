@@ -74,7 +74,7 @@ const network = z.strictObject({
   hostnameType: z
     .enum(["ip-name", "resource-name"])
     .optional()
-    .describe("How instances are named in the subnets that we make. Unset: ip-name."),
+    .describe("How instances are named in the subnets that we make. Unset: as they are, at first ip-name."),
   prefixDelegation: z.boolean().default(false).describe("Gives nodes address prefixes, so that each holds more pods."),
   vpcId: is.ec2Id("vpc", "a VPC").optional().describe("A brought VPC. It is never changed or deleted."),
   privateSubnetIds: is.subnetIds

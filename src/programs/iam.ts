@@ -45,7 +45,7 @@ function createRole(scope: Scope, iam: IamSpec, spec: RoleSpec, trust: pulumi.In
       name: spec.name,
       path: iam.path,
       assumeRolePolicy: trust,
-      permissionsBoundary: iam.permissionsBoundary,
+      permissionsBoundary: spec.permissionsBoundary ?? iam.permissionsBoundary,
       // A policy that someone else attached must not keep the role from going.
       forceDetachPolicies: true,
       tags: scope.tags(),

@@ -43,7 +43,7 @@ export interface ClusterInput {
   iam: IamOutputs;
   network: NetworkOutputs;
   /** Settings that were sent before. Leaving one out would keep its old value, and not every cluster takes them. */
-  sent: { zonalShift: boolean; addonValues: string[] };
+  sent: { zonalShift: boolean; tier: boolean; addonValues: string[] };
   /** Keeps Auto Mode on until its pods have somewhere else to go. */
   keepAutoMode?: AutoMode;
 }

@@ -32,7 +32,7 @@ export function networkProgram({ spec }: NetworkInput, exchange: Exchange): Pend
 
 function createNetwork(spec: NetworkSlice, network: MadeNetwork): Pending<NetworkOutputs> {
   const scope = openScope("network", spec);
-  const ipv6 = spec.ipFamily === "ipv6";
+  const ipv6 = spec.ipFamily === "ipv6" || network.dualStack === true;
   const vpc = new aws.ec2.Vpc(
     "vpc",
     {
@@ -80,7 +80,8 @@ function createSubnets({ spec, network, vpc, ipv6, named, provider }: Site): Zon
           availabilityZone: name,
           cidrBlock,
           ipv6CidrBlock: ipv6 ? vpc.ipv6CidrBlock.apply((block) => ipv6Subnet(block, index)) : undefined,
-          assignIpv6AddressOnCreation: ipv6,
+          assignIpv6AddressOnCreation: spec.ipFamily === "ipv6",
+          privateDnsHostnameTypeOnLaunch: network.hostnameType,
           tags: named(`${tier}-${name}`, tags),
         },
         { provider },

@@ -19,6 +19,7 @@ export const TYPE = {
   securityGroup: "aws:ec2/securityGroup:SecurityGroup",
   ingressRule: "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule",
   ec2Tag: "aws:ec2/tag:Tag",
+  keyPair: "aws:ec2/keyPair:KeyPair",
   launchTemplate: "aws:ec2/launchTemplate:LaunchTemplate",
   autoScalingGroup: "aws:autoscaling/group:Group",
   key: "aws:kms/key:Key",
@@ -34,6 +35,8 @@ export const TYPE = {
   accessEntry: "aws:eks/accessEntry:AccessEntry",
   accessPolicy: "aws:eks/accessPolicyAssociation:AccessPolicyAssociation",
   podIdentity: "aws:eks/podIdentityAssociation:PodIdentityAssociation",
+  capability: "aws:eks/capability:Capability",
+  identityProvider: "aws:eks/identityProviderConfig:IdentityProviderConfig",
 } as const;
 
 export type ResourceType = (typeof TYPE)[keyof typeof TYPE];

@@ -79,6 +79,7 @@ export function clusterInput({ spec, sizes, snapshot: { current } }: Goal, upstr
   const configured = resourcesOfType(current.cluster, TYPE.addon).filter(({ outputs }) => outputs?.configurationValues);
   const sent = {
     zonalShift: Boolean(controlPlaneOf(current)?.outputs?.zonalShiftConfig),
+    tier: Boolean(controlPlaneOf(current)?.inputs?.controlPlaneScalingConfig),
     addonValues: configured.map(({ urn }) => logicalName(urn)),
   };
   return { spec, sizes, ...upstream, sent };

@@ -33,6 +33,7 @@ const SUBJECTS: Record<Exclude<ResourceType, typeof TYPE.stack>, (name: string, 
   [TYPE.securityGroup]: (name) => `security group ${name}`,
   [TYPE.ingressRule]: (_, inputs) => `API access from ${inputs.cidrIpv4 ?? inputs.cidrIpv6}`,
   [TYPE.ec2Tag]: (_, inputs) => `tag ${inputs.key}`,
+  [TYPE.keyPair]: (name) => `key pair ${name}`,
   [TYPE.launchTemplate]: (_, inputs) => `launch template of ${groupOf({ inputs })}`,
   [TYPE.autoScalingGroup]: (_, inputs) => `node group ${groupOf({ inputs })}`,
   [TYPE.key]: () => "encryption key",
@@ -48,6 +49,8 @@ const SUBJECTS: Record<Exclude<ResourceType, typeof TYPE.stack>, (name: string, 
   [TYPE.accessEntry]: (_, inputs) => `access for ${principal(inputs.principalArn)}`,
   [TYPE.accessPolicy]: (name, inputs) =>
     `${tail(inputs.policyArn)} for ${String(inputs.principalArn).startsWith("arn:") ? principal(inputs.principalArn) : head(name)}`,
+  [TYPE.capability]: (name) => `capability ${name}`,
+  [TYPE.identityProvider]: () => "identity provider",
   [TYPE.podIdentity]: (name) => `pod identity ${name}`,
 };
 

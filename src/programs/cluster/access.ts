@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import { digest, TAG } from "../../spec/names.ts";
+import type { AccessSpec } from "../../spec/types.ts";
 import { roleOf, type Site } from "./site.ts";
 
 type EntryArgs = Omit<aws.eks.AccessEntryArgs, "clusterName" | "tags"> & { principalArn: string };
@@ -14,28 +15,38 @@ function createEntry(site: Site, args: EntryArgs, revision: string): aws.eks.Acc
 }
 
 export function grantAccess(site: Site): void {
-  for (const { principal, username, groups, policies } of site.spec.access) {
+  for (const { principal, type, username, groups, policies } of site.spec.access) {
     // The provider keeps a user name or groups that are no longer given, so taking them away needs a new entry.
     const revision = `${username ? "named" : "unnamed"} ${groups.length > 0 ? "grouped" : "ungrouped"}`;
     const entry = createEntry(
       site,
-      { principalArn: principal, type: "STANDARD", userName: username, kubernetesGroups: groups },
+      {
+        principalArn: principal,
+        ...(type ? { type } : { type: "STANDARD", userName: username, kubernetesGroups: groups }),
+      },
       revision,
     );
-    for (const { arn, namespaces } of policies) {
-      new aws.eks.AccessPolicyAssociation(
-        `access-${digest(principal, 12)}/${arn.slice(arn.lastIndexOf("/") + 1)}`,
-        {
-          clusterName: entry.clusterName,
-          principalArn: entry.principalArn,
-          policyArn: arn,
-          accessScope: namespaces ? { type: "namespace", namespaces } : { type: "cluster" },
-        },
-        // Old and new are the same association to EKS: deleting second would take the new one away.
-        { provider: site.provider, deleteBeforeReplace: true },
-      );
-    }
+    for (const policy of policies) associatePolicy(site, `access-${digest(principal, 12)}`, entry, policy);
   }
+}
+
+export function associatePolicy(
+  { provider }: Site,
+  owner: string,
+  { clusterName, principalArn }: Pick<aws.eks.AccessEntry, "clusterName" | "principalArn">,
+  { arn, namespaces }: AccessSpec["policies"][number],
+): void {
+  new aws.eks.AccessPolicyAssociation(
+    `${owner}/${arn.slice(arn.lastIndexOf("/") + 1)}`,
+    {
+      clusterName,
+      principalArn,
+      policyArn: arn,
+      accessScope: namespaces ? { type: "namespace", namespaces } : { type: "cluster" },
+    },
+    // Old and new are the same association to EKS: deleting second would take the new one away.
+    { provider, deleteBeforeReplace: true },
+  );
 }
 
 /** Declares each node role's entry, and returns a way to find it by the role's key. */

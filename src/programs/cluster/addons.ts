@@ -14,7 +14,7 @@ export function createAddon(site: Site, addon: AddonSpec, dependsOn: pulumi.Reso
   }));
   site.adjust<aws.eks.AddonArgs>(
     { type: TYPE.addon, name },
-    (props) => ({ ...props, podIdentityAssociations, tags: site.tags() }),
+    (props) => ({ ...props, podIdentityAssociations, tags: site.tags(addon.tags) }),
     { deleteBeforeReplace: true },
   );
   // Auto Mode starts nodes as soon as there are pods, and they need the finished network.
@@ -36,11 +36,26 @@ export function createAddon(site: Site, addon: AddonSpec, dependsOn: pulumi.Reso
 }
 
 export function createPodIdentities({ spec, iam, cluster, tags, provider }: Site): void {
-  for (const { namespace, serviceAccount, role } of spec.podIdentities.filter(({ irsa }) => !irsa)) {
+  for (const {
+    namespace,
+    serviceAccount,
+    role,
+    targetRoleArn,
+    disableSessionTags = false,
+  } of spec.podIdentities.filter(({ irsa }) => !irsa)) {
     new aws.eks.PodIdentityAssociation(
       `${namespace}/${serviceAccount}`,
-      { clusterName: cluster.eksCluster.name, namespace, serviceAccount, roleArn: roleOf(iam, role).arn, tags: tags() },
-      { provider, deleteBeforeReplace: true },
+      {
+        clusterName: cluster.eksCluster.name,
+        namespace,
+        serviceAccount,
+        roleArn: roleOf(iam, role).arn,
+        targetRoleArn,
+        disableSessionTags,
+        tags: tags(),
+      },
+      // An update that leaves the target out keeps the old one.
+      { provider, deleteBeforeReplace: true, replaceOnChanges: ["targetRoleArn"] },
     );
   }
 }

@@ -108,6 +108,8 @@ function ownSettings(input: ClusterInput): Partial<aws.eks.ClusterArgs> {
     },
     computeConfig: { enabled, ...autoMode },
     storageConfig: { blockStorage: { enabled } },
+    controlPlaneScalingConfig:
+      spec.controlPlaneTier || sent.tier ? { tier: spec.controlPlaneTier ?? "standard" } : undefined,
     zonalShiftConfig: spec.zonalShift || sent.zonalShift ? { enabled: spec.zonalShift } : undefined,
   };
 }

@@ -7,6 +7,7 @@ import { admitNodeRoles, grantAccess } from "./access.ts";
 import { createAddon, createPodIdentities } from "./addons.ts";
 import { createControlPlane } from "./control-plane.ts";
 import { createFargateProfile } from "./fargate.ts";
+import { createIntegrations } from "./integrations.ts";
 import { createKarpenterQueue } from "./karpenter.ts";
 import { createManagedGroup } from "./managed.ts";
 import { createSelfManagedGroup } from "./self-managed.ts";
@@ -32,6 +33,7 @@ export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending
   for (const addon of spec.addons.filter((a) => !a.beforeCompute))
     createAddon(site, addon, [...early.values(), ...groups]);
   createPodIdentities(site);
+  createIntegrations(site, groups);
   if (spec.karpenter) createKarpenterQueue(site, spec.karpenter.queueName);
 
   return {

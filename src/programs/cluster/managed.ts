@@ -5,6 +5,7 @@ import { groupName } from "../../spec/names.ts";
 import type { ManagedGroupSpec } from "../../spec/types.ts";
 import { TYPE } from "../types.ts";
 import { roleOf, type Site, subnetsOf } from "./site.ts";
+import { allowSsh } from "./ssh.ts";
 import { groupTags, sizeOf, templateSettings, userDataOf } from "./template.ts";
 
 const EFFECT = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
@@ -47,12 +48,13 @@ export function createManagedGroup(site: Site, group: ManagedGroupSpec, dependsO
 
 /** The component's own template has no encryption or tags, and pins the newest image on every run. */
 function createTemplate(site: Site, group: ManagedGroupSpec): aws.types.input.eks.NodeGroupLaunchTemplate {
-  const extraGroups = group.securityGroupIds;
+  const { keyName, securityGroupIds: extraGroups } = allowSsh(site, group);
   const template = new aws.ec2.LaunchTemplate(
     group.id,
     {
       ...templateSettings(site, group),
       imageId: group.ami,
+      keyName,
       userData: userDataOf(site, group).apply((text) => Buffer.from(text ?? "").toString("base64")),
       // Once a template names security groups, EKS no longer adds the cluster's.
       vpcSecurityGroupIds: extraGroups.length > 0 ? [site.cluster.clusterSecurityGroupId, ...extraGroups] : undefined,

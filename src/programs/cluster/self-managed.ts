@@ -5,6 +5,7 @@ import { groupName, TAG } from "../../spec/names.ts";
 import type { SelfManagedGroupSpec } from "../../spec/types.ts";
 import { TYPE } from "../types.ts";
 import { roleOf, type Site, subnetsOf } from "./site.ts";
+import { allowSsh } from "./ssh.ts";
 import { groupTags, sizeOf, templateSettings, userDataOf } from "./template.ts";
 
 export function createSelfManagedGroup(
@@ -13,17 +14,19 @@ export function createSelfManagedGroup(
   dependsOn: pulumi.Resource[],
 ): pulumi.Resource {
   const { cluster } = site;
+  const { keyName, securityGroupIds } = allowSsh(site, group);
   site.adjust<aws.ec2.LaunchTemplateArgs>(
     { type: TYPE.launchTemplate, name: `${group.id}-launchTemplate` },
     (props) => ({
       ...props,
       ...templateSettings(site, group),
       imageId: group.imageId,
+      keyName,
       networkInterfaces: [
         {
           associatePublicIpAddress: "false",
           deleteOnTermination: "true",
-          securityGroups: [cluster.clusterSecurityGroupId, ...group.securityGroupIds],
+          securityGroups: [cluster.clusterSecurityGroupId, ...securityGroupIds],
         },
       ],
     }),
@@ -66,6 +69,7 @@ function capacity(
   template: aws.types.input.autoscaling.GroupLaunchTemplate,
 ): Partial<aws.autoscaling.GroupArgs> {
   if (!group.spot && group.instanceTypes.length === 1) return {};
+  const { spotOptions } = group;
   return {
     launchTemplate: undefined,
     mixedInstancesPolicy: {
@@ -74,9 +78,11 @@ function capacity(
         overrides: group.instanceTypes.map((instanceType) => ({ instanceType })),
       },
       instancesDistribution: {
-        onDemandBaseCapacity: 0,
-        onDemandPercentageAboveBaseCapacity: group.spot ? 0 : 100,
-        spotAllocationStrategy: "price-capacity-optimized",
+        onDemandBaseCapacity: spotOptions?.onDemandBase ?? 0,
+        onDemandPercentageAboveBaseCapacity: group.spot ? (spotOptions?.onDemandPercentage ?? 0) : 100,
+        spotAllocationStrategy: spotOptions?.strategy ?? "price-capacity-optimized",
+        spotInstancePools: spotOptions?.pools,
+        spotMaxPrice: spotOptions?.maxPrice?.toString(),
       },
     },
   };

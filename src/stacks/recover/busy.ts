@@ -2,8 +2,10 @@ import { AutoScalingClient, DescribeAutoScalingGroupsCommand } from "@aws-sdk/cl
 import { DescribeNatGatewaysCommand, DescribeVpcEndpointsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import {
   DescribeAddonCommand,
+  DescribeCapabilityCommand,
   DescribeClusterCommand,
   DescribeFargateProfileCommand,
+  DescribeIdentityProviderConfigCommand,
   DescribeNodegroupCommand,
   EKSClient,
 } from "@aws-sdk/client-eks";
@@ -14,7 +16,7 @@ import type { StateResource } from "../checkpoint.ts";
 
 async function statusOf(aws: Aws, { type, id = "", inputs = {} }: StateResource): Promise<string | undefined> {
   const [eks, ec2] = [aws.client(EKSClient), aws.client(EC2Client)];
-  const { clusterName, nodeGroupName: nodegroupName, addonName, fargateProfileName } = inputs;
+  const { clusterName, nodeGroupName: nodegroupName, addonName, fargateProfileName, capabilityName } = inputs;
   switch (type) {
     case TYPE.cluster:
       return (await eks.send(new DescribeClusterCommand({ name: id }))).cluster?.status;
@@ -25,6 +27,13 @@ async function statusOf(aws: Aws, { type, id = "", inputs = {} }: StateResource)
     case TYPE.fargateProfile:
       return (await eks.send(new DescribeFargateProfileCommand({ clusterName, fargateProfileName }))).fargateProfile
         ?.status;
+    case TYPE.capability:
+      return (await eks.send(new DescribeCapabilityCommand({ clusterName, capabilityName }))).capability?.status;
+    case TYPE.identityProvider: {
+      const identityProviderConfig = { type: "oidc", name: inputs.oidc.identityProviderConfigName };
+      const read = new DescribeIdentityProviderConfigCommand({ clusterName, identityProviderConfig });
+      return (await eks.send(read)).identityProviderConfig?.oidc?.status;
+    }
     case TYPE.natGateway:
       return (await ec2.send(new DescribeNatGatewaysCommand({ NatGatewayIds: [id] }))).NatGateways?.[0]?.State;
     case TYPE.endpoint:

@@ -83,6 +83,7 @@ const FINDERS: Record<Exclude<ResourceType, typeof TYPE.stack>, Finder> = {
     const pages = paginateDescribeLaunchTemplates({ client: aws.client(EC2Client) }, { LaunchTemplateNames: [name] });
     return (await collect(pages, (page) => page.LaunchTemplates))[0]?.LaunchTemplateId;
   },
+  [TYPE.keyPair]: ({ keyName }) => keyName,
   [TYPE.autoScalingGroup]: byName,
 
   async [TYPE.key]({ description, tags }, aws) {
@@ -108,6 +109,8 @@ const FINDERS: Record<Exclude<ResourceType, typeof TYPE.stack>, Finder> = {
   [TYPE.nodeGroup]: ({ clusterName, nodeGroupName }) => `${clusterName}:${nodeGroupName}`,
   [TYPE.fargateProfile]: ({ clusterName, fargateProfileName }) => `${clusterName}:${fargateProfileName}`,
   [TYPE.addon]: ({ clusterName, addonName }) => `${clusterName}:${addonName}`,
+  [TYPE.capability]: ({ clusterName, capabilityName }) => `${clusterName},${capabilityName}`,
+  [TYPE.identityProvider]: ({ clusterName, oidc }) => `${clusterName}:${oidc.identityProviderConfigName}`,
   [TYPE.accessEntry]: ({ clusterName, principalArn }) => `${clusterName}:${principalArn}`,
   [TYPE.accessPolicy]: ({ clusterName, principalArn, policyArn }) => `${clusterName}#${principalArn}#${policyArn}`,
   async [TYPE.podIdentity]({ clusterName, namespace, serviceAccount }, aws) {
