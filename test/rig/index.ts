@@ -63,6 +63,9 @@ export interface Rig {
   stop(): Promise<void>;
 }
 
+// The emulators' SDK clients would print it amid a command's output. Commands do not inherit this.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+
 const DEPLOYER: Principal = { kind: "role", name: "deployer", path: "/platform/", account: ACCOUNT };
 
 /** Starts a fresh emulated AWS account. It is served by this process, so never wait for a command synchronously. */

@@ -15,7 +15,6 @@ EC2_ID = re.compile(
 GENERATED = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # UUIDs
     r"|[0-9A-Fa-f]{16,}"  # the provider's suffixes, OIDC issuers
-    r"|(?<=/a-)[0-9a-z]{17}\b"  # pod identity associations
     r"|(?<=-)[0-9a-f]{7,10}\b(?![.:])"  # Pulumi's suffixes, EKS's security group names
     r"|(?<=127\.0\.0\.1:)\d+"
     r"|2400:6500:[0-9a-f]+:[0-9a-f]*(?=[0-9a-f]{2}::)"  # the part of an IPv6 range that AWS picks
