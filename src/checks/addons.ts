@@ -1,37 +1,8 @@
-import type { ErrorObject } from "ajv";
-import { nearest, unique } from "../spec/context.ts";
+
+import {  unique } from "../spec/context.ts";
 import { isWindows, matchesPattern, sizeOf } from "../spec/query.ts";
 import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
 import { added, type Check, changed } from "./types.ts";
-
-function describe({ instancePath, keyword, params, message, parentSchema, data }: ErrorObject): [string, string?] {
-  const path = `values${instancePath.replaceAll("/", ".")}`;
-  if (keyword === "additionalProperties") {
-    const key = String(params.additionalProperty);
-    return [`${path} has no key "${key}"`, nearest(key, Object.keys(parentSchema?.properties ?? {}))];
-  }
-  if (keyword === "enum")
-    return [`${path} cannot be ${JSON.stringify(data)}`, nearest(String(data), params.allowedValues.map(String))];
-  const needsQuotes = keyword === "type" && params.type === "string" && typeof data !== "object";
-  return [`${path} ${message}`, needsQuotes ? `Put it in quotes: "${data}".` : undefined];
-}
-
-/** What is wrong with values, and perhaps a remedy. Throws if the schema itself cannot be used. */
-export async function schemaFaults(schema: string, values: unknown): Promise<[string, string?][]> {
-  const { Ajv } = await import("ajv");
-  // The add-ons' schemas name several drafts and have keywords of their own, and use only what the drafts share.
-  const ajv = new Ajv({
-    allErrors: true,
-    verbose: true,
-    strict: false,
-    logger: false,
-    validateSchema: false,
-    validateFormats: false,
-    unicodeRegExp: false,
-  });
-  const validate = ajv.compile(JSON.parse(schema));
-  return validate(values) ? [] : (validate.errors ?? []).map(describe);
-}
 
 export const addons: Check = async (subject, report) => {
   const { spec, facts, live } = subject;
@@ -55,10 +26,8 @@ export const addons: Check = async (subject, report) => {
     }
     const { schema } = await facts.addonConfiguration(name, version);
     if (!schema) return report.refuse(`Add-on ${name} ${version} takes no values.`, "Remove them.");
-    const faults = await schemaFaults(schema, values).catch(() => {
-      report.warn(`The schema of add-on ${name} cannot be read here, so only EKS will check its values.`);
-      return [];
-    });
+const faults = (await import("./values.ts")).schemaFaults(schema, values);
+if (!faults) return report.warn(`The schema of add-on ${name} cannot be read here, so only EKS will check its values.`);
     for (const [fault, hint = show] of faults) report.refuse(`Add-on ${name}: ${fault}.`, hint);
   });
 };

@@ -28,6 +28,10 @@ export const credentials: Check = async (subject, report) => {
 
 export const support: Check = async (subject, report) => {
   const { spec, facts } = subject;
+  const profiles = added(subject, ({ nodeGroups }) => nodeGroups.filter(({ type }) => type === "fargate"));
+  if (profiles.length > 0 && spec.partition === "aws-us-gov") {
+    report.refuse("EKS does not offer Fargate in GovCloud.", "Use a managed or self-managed group.");
+  }
   if (!changed(subject, ({ version, supportPolicy }) => [version, supportPolicy])) return;
   const offered = await facts.kubernetesVersions();
   if (offered.find(({ version }) => version === spec.version)?.support !== "extended") return;

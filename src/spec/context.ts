@@ -35,6 +35,8 @@ export const refusal = (code: string, problems: Problem[], more?: string): Refus
 export const unfit = (where: string, message: string, hint: string): Refusal =>
   refusal("config-unfit", [{ where, message, hint }]);
 
+export const isUnfit = (error: unknown): error is Refusal => error instanceof Refusal && error.code === "config-unfit";
+
 /** `Promise.all`, but it reports the problems of all that are unfit, each once. */
 export async function together<T extends readonly unknown[] | []>(
   work: T,
@@ -42,7 +44,7 @@ export async function together<T extends readonly unknown[] | []>(
   const errors = (await Promise.allSettled(work)).flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
   const problems = new Map<string, Problem>();
   for (const error of errors) {
-    if (!(error instanceof Refusal && error.code === "config-unfit")) throw error;
+    if (!isUnfit(error)) throw error;
     for (const problem of error.problems) problems.set(problem.message, problem);
   }
   if (problems.size > 0) throw refusal("config-unfit", [...problems.values()]);

@@ -1,5 +1,7 @@
+import { unless } from "../aws/errors.ts";
+import { DEFAULT_ZONE_COUNT } from "./zones.ts";
 import type { InstanceGroupConfig } from "../config/schema.ts";
-import { type Context, sameSet, together, unfit } from "./context.ts";
+import { type Context, isUnfit, sameSet, together, unfit } from "./context.ts";
 import type { Architecture, Image, InstanceSelector, InstanceType, LaunchTemplate } from "./facts.ts";
 import { isInstanceGroup } from "./query.ts";
 import type { InstanceGroupSpec } from "./types.ts";
@@ -151,10 +153,11 @@ export async function chooseTypes(
   zones: string[],
 ): Promise<string[]> {
   if (group.instanceSelector) return selectTypes(context, group, group.instanceSelector, zones);
-  const before = groupBefore(context, group.name);
-  if (before && (!brought.image || before.architecture === architectureOf(brought))) return before.instanceTypes;
-  const best = await mostOffered(context, group, DEFAULT_TYPES[architectureOf(brought)], zones);
-  return group.spot ? best : best.slice(0, 1);
+const architecture = architectureOf(brought);
+return context.remember(`default-types/${group.name}/${[architecture, group.spot]}`, async () => {
+const best = await mostOffered(context, group, DEFAULT_TYPES[architecture], zones);
+return group.spot ? best : best.slice(0, 1);
+});
 }
 
 /** Those of `zones` that offer all of the types or, failing that, any. */
@@ -163,22 +166,18 @@ export function zonesServing(types: { zones: string[] }[], zones: string[]): str
   return all.length > 0 ? all : zones.filter((zone) => types.some((type) => type.zones.includes(zone)));
 }
 
-/** For each group, the zones of the region in which it could run. */
+async function wishOf(context: Context, group: InstanceGroupConfig, zones: string[]): Promise<string[]> {
+if (group.instanceSelector) return zones;
+const brought = await lookUpBrought(context, group);
+const named = namedTypes(context, group, brought);
+if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
+const offers = await Promise.all(DEFAULT_TYPES[architectureOf(brought)].map((name) => context.facts.zonesOffering(name)));
+return offers.find((offer) => offer.length >= DEFAULT_ZONE_COUNT) ?? offers.flat();
+}
+
+/** For each group, the zones of the region in which it could run. An unfit group is reported later, with the others. */
 export async function zoneWishes(context: Context): Promise<string[][]> {
-  const { config, facts } = context;
-  const zones = (await facts.zones()).map((zone) => zone.name);
-  return together(
-    config.nodeGroups
-      .filter((group) => group.type !== "fargate")
-      .map(async (group) => {
-        const brought = await lookUpBrought(context, group);
-        const named = namedTypes(context, group, brought);
-        if (group.instanceSelector) return zones;
-        if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
-        const offers = await Promise.all(
-          DEFAULT_TYPES[architectureOf(brought)].map((name) => facts.zonesOffering(name)),
-        );
-        return offers.find((offer) => offer.length >= 3) ?? offers.flat();
-      }),
-  );
+const zones = (await context.facts.zones()).map((zone) => zone.name);
+const groups = context.config.nodeGroups.filter((group) => group.type !== "fargate");
+return Promise.all(groups.map(async (group) => (await unless(wishOf(context, group, zones), isUnfit)) ?? []));
 }

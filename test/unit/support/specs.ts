@@ -155,3 +155,13 @@ export function makeSpec(input = {}, { previous, moveTo, facts, callerArn } = {}
     moveTo,
   });
 }
+
+/** The messages and hints of the refusal that `work` must end in. */
+export const problemsOf = (work) =>
+  work.then(
+    () => Promise.reject(new Error("Nothing was refused.")),
+    (error) =>
+      error.problems?.length
+        ? error.problems.map(({ message, hint }) => `${message} ${hint}`).join("\n")
+        : Promise.reject(error),
+  );
