@@ -1,5 +1,6 @@
 import { CreateRoleCommand, DeleteRoleCommand, IAMClient, UpdateRoleCommand } from "@aws-sdk/client-iam";
 import * as aws from "@pulumi/aws";
+import { secret } from "@pulumi/pulumi";
 import { LocalWorkspace, Stack } from "@pulumi/pulumi/automation/index.js";
 import { expect, test, vi } from "vitest";
 import { useRig } from "../support/rig.ts";
@@ -135,4 +136,21 @@ test("an unknown argument and another account are refused before any write", asy
   const role = (options) => void new aws.iam.Role("role", { assumeRolePolicy }, options);
   const elsewhere = program(role, { allowedAccountIds: ["999999999999"] });
   expect(await writesOf(() => expect(stack.up(elsewhere)).rejects.toThrow("account ID not allowed"))).toEqual([]);
+});
+
+test("a diff names what changes and skips what is ignored; a secret stays one", async () => {
+  const stack = await Stack.create("diff", workspace);
+  const role = (args) =>
+    program((options) => {
+      const declared = { name: "diffed", assumeRolePolicy, description: secret("hidden"), ...args };
+      new aws.iam.Role("diffed", declared, { ...options, ignoreChanges: ["maxSessionDuration"] });
+    });
+  await stack.up(role({ tags: { "a.b": "1" } }));
+  expect((await stored(stack, ":Role")).outputs.description).toMatchObject({ plaintext: '"hidden"' });
+
+  const steps = [];
+  const onEvent = (event) => steps.push(event.resourcePreEvent?.metadata);
+  await stack.preview({ ...role({ tags: { "a.b": "2" }, maxSessionDuration: 7200 }), onEvent });
+  const { op, detailedDiff } = steps.find((step) => step?.type.endsWith(":Role"));
+  expect([op, ...Object.keys(detailedDiff).sort()]).toEqual(["update", 'tagsAll["a.b"]', 'tags["a.b"]']);
 });
