@@ -75,6 +75,8 @@ const SYNTAX_HINTS: Partial<Record<YAMLError["code"], string>> = {
 
 /** Names a slip on a line, such as what a word processor left, where the parser's own complaint would mislead. */
 function slipOn(line: string): string | undefined {
+  if (line.startsWith("```")) return "Remove the ``` lines around the settings.";
+  if (/^\s*\/[/*]/.test(line)) return "Start a comment with #.";
   if (/^[ -]*\w+ ?(:[\w"'[{]|=)/.test(line)) return "Write `key: value`, with a space after the colon.";
   if (/^ *[\u00a0\u2000-\u200b\u202f\u3000]|:[\u00a0\u202f]/.test(line)) {
     return "The line has a non-breaking or invisible space: type plain spaces in its place.";
@@ -113,7 +115,14 @@ export function parseDocument(text: string, name: string): ConfigDocument {
   };
   if (plainlyTooDeep(text)) stop(0, TOO_DEEP, "Flatten it.");
 
-  const all = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: false });
+  const all = parseAllDocuments(text, {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+    merge: false,
+    schema: "core",
+    resolveKnownTags: false,
+  });
   const lines = text.split("\n");
   const seen = new Set<number>();
   for (const error of all.flatMap((document) => [...document.errors, ...document.warnings])) {

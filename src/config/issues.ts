@@ -31,6 +31,7 @@ function hintFor(schema: Schema, value: unknown): string {
     if (mended) return `Did you mean ${mended}?`;
     if (value.split(/, */).every(fits)) return "Give one value here; a list is written [a, b].";
   }
+  if (isMap(value) && form instanceof z.ZodString) return "Put quotes around text that holds a colon and a space.";
   if (example) return `For example: ${example}`;
   return descriptionOf(schema) || "Correct it or remove it.";
 }

@@ -141,6 +141,7 @@ function changeGroup(overlay: Overlay, flags: ConfigFlags): void {
       refuse(overlay, key, "needs a managed or self-managed group", hint);
     }
   }
+  if (group && flags.instanceType !== undefined) delete group.instanceSelector;
   // New bounds outrank an older size. Dropping it, not moving it, keeps it from reading as a request to resize.
   if (groups.length === 1 && group && flags.nodes === undefined) {
     const size = Number(group.desired);

@@ -3,11 +3,8 @@ import ipaddr from "ipaddr.js";
 import * as z from "zod";
 
 /** Text of one form. `what` completes "must be …". Forms and lengths are those of AWS's API models. */
-export const format = (pattern: RegExp, what: string, example: string) =>
-  z
-    .string()
-    .regex(pattern, { error: `must be ${what}` })
-    .meta({ examples: [example] });
+export const format = (pattern: RegExp, what: string, example: string, base = z.string()) =>
+  base.regex(pattern, { error: `must be ${what}` }).meta({ examples: [example] });
 
 export const text = z.string().min(1);
 export const between = (min: number, max: number) => z.int().min(min).max(max);
@@ -85,6 +82,8 @@ const tagText = (min: number, max: number, example: string) =>
     new RegExp(`^[\\p{L}\\p{Z}\\p{N}_.:/=+@-]{${min},${max}}$`, "u"),
     `up to ${max} letters, digits, spaces and _ . : / = + - @`,
     example,
+    // An accent that is stored apart from its letter is not a letter to AWS.
+    z.string().normalize(),
   );
 export const tags = z.record(tagText(1, 128, "team"), tagText(0, 256, "platform"));
 

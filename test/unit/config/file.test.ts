@@ -21,6 +21,7 @@ describe("files as people save or type them", () => {
     ["quoted switches and counts", CLEAN.replace("true", '"true"').replace("max: 5", 'max: "5"')],
     ["one item for a list", CLEAN.replaceAll("[m7i.large]", "m7i.large")],
     ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+    ["a YAML 1.1 directive", `%YAML 1.1\n---\n${CLEAN}`],
     ["CR", CLEAN.replaceAll("\n", "\r")],
     ["empty documents around it", `---\n# about\n---\n${CLEAN}---\n`],
     ["empty sections", `${CLEAN}iam:\naddons:\n  # - none\n`],
@@ -48,6 +49,7 @@ describe("files as people save or type them", () => {
     ["name: a\nregion: $" + "{REGION}", /Variables are not expanded/],
     ["name: a\ntags: &x { a: *x }", /\*x names no anchor/],
     ["name: a\ntags: { __proto__: b }", /__proto__ cannot be a key/],
+    ["name: a\nnodeGroups:\n- name: b\n  preBootstrapCommands:\n  - echo a: b", /Put quotes around text/],
     ["# nothing\n", /The file is empty/],
     ["- name: a\n", /must be a map/],
     ["region: us-west-2", /name is missing/],
@@ -81,6 +83,10 @@ network: { cidr: 10.0.1.0/16, nat: one }
     expect.stringMatching(/^c.yaml:13:12 .*write 10.0.0.0\/16/),
     expect.stringMatching(/^c.yaml:13:31 network.nat must be one of single, per-zone, none/),
   ]);
+});
+
+test("an accent stored apart from its letter is joined to it", () => {
+  expect(configOf({ tags: { "cle\u0301": "e\u0301quipe" } }).tags).toEqual({ "cl\u00e9": "\u00e9quipe" });
 });
 
 test("a faulty setting does not also count as missing", () => {
