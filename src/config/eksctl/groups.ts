@@ -51,7 +51,7 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
     const hint = "Use AmazonLinux2023, Bottlerocket or, for a managed group, Windows Server 2022 or 2025.";
     remarks.refuse([...at, "amiFamily"], `is ${group.amiFamily}, which is not supported`, hint);
   }
-  saferDefaults(group, remarks);
+  noteDifferences(group, remarks);
   const name = group.instanceName ?? `${cluster.metadata?.name}-${group.name}-Node`;
   const Name = group.instancePrefix ? `${group.instancePrefix}-${name}` : group.instanceName;
   return new Traced(
@@ -90,8 +90,12 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
   );
 }
 
-function saferDefaults(group: AnyGroup, { notes }: Remarks): void {
+function noteDifferences(group: AnyGroup, { notes }: Remarks): void {
   if (!group.privateNetworking) notes.add("Nodes are in private subnets, with no public address; eksctl's are public.");
+  const types = [group.instanceType, group.instanceTypes, group.instancesDistribution?.instanceTypes].flat();
+  if (types.some((type) => /^(g|gr|p|inf|trn)\d/.test(type ?? ""))) {
+    notes.add("Install the device plugin for GPUs or Neuron chips with Helm; eksctl would do that for you.");
+  }
   if (group.launchTemplate) return;
   if (!group.volumeEncrypted) notes.add("Node volumes are encrypted; eksctl's are not by default.");
   if (group.disablePodIMDS === undefined) {
