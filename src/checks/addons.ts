@@ -1,5 +1,4 @@
-
-import {  unique } from "../spec/context.ts";
+import { unique } from "../spec/context.ts";
 import { isWindows, matchesPattern, sizeOf } from "../spec/query.ts";
 import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
 import { added, type Check, changed } from "./types.ts";
@@ -26,8 +25,9 @@ export const addons: Check = async (subject, report) => {
     }
     const { schema } = await facts.addonConfiguration(name, version);
     if (!schema) return report.refuse(`Add-on ${name} ${version} takes no values.`, "Remove them.");
-const faults = (await import("./values.ts")).schemaFaults(schema, values);
-if (!faults) return report.warn(`The schema of add-on ${name} cannot be read here, so only EKS will check its values.`);
+    const faults = (await import("./values.ts")).schemaFaults(schema, values);
+    if (!faults)
+      return report.warn(`The schema of add-on ${name} cannot be read here, so only EKS will check its values.`);
     for (const [fault, hint = show] of faults) report.refuse(`Add-on ${name}: ${fault}.`, hint);
   });
 };

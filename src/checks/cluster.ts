@@ -7,7 +7,7 @@ import type { Spec } from "../spec/types.ts";
 import { added, type Check, changed, type Situation } from "./types.ts";
 
 /** About what AWS takes: a control plane and nodes, a roll of nodes, or a smaller change. */
-export function minutesNeeded(situation: Situation): number {
+function minutesNeeded(situation: Situation): number {
   if (changed(situation, (spec) => spec.version)) return 20;
   if (changed(situation, (spec) => spec.nodeGroups)) return 10;
   return changed(situation, (spec) => spec) ? 3 : 0;

@@ -14,13 +14,25 @@ function describe({ instancePath, keyword, params, message, parentSchema, data }
 }
 
 function compile(schema: string): ValidateFunction | undefined {
-// The add-ons' schemas name several drafts and have keywords of their own.
-const ajv = new Ajv({ allErrors: true, verbose: true, strict: false, logger: false, validateSchema: false, validateFormats: false, unicodeRegExp: false });
-try { return ajv.compile(JSON.parse(schema)); } catch { return undefined; }
+  // The add-ons' schemas name several drafts and have keywords of their own.
+  const ajv = new Ajv({
+    allErrors: true,
+    verbose: true,
+    strict: false,
+    logger: false,
+    validateSchema: false,
+    validateFormats: false,
+    unicodeRegExp: false,
+  });
+  try {
+    return ajv.compile(JSON.parse(schema));
+  } catch {
+    return undefined;
+  }
 }
 
 /** What is wrong with an add-on's values, each perhaps with a remedy. Undefined if the schema cannot be used. */
 export function schemaFaults(schema: string, values: unknown): [string, string?][] | undefined {
-const validate = compile(schema);
-return validate && (validate(values) ? [] : (validate.errors ?? []).map(describe));
+  const validate = compile(schema);
+  return validate && (validate(values) ? [] : (validate.errors ?? []).map(describe));
 }

@@ -125,12 +125,21 @@ function chooseIdentity(
   const isCni = name === "vpc-cni";
   const asksForRole = Boolean(arn ?? policyArns ?? policy);
   // A service account has one association, so one that is listed under podIdentities is left to that entry.
-const isListed = (serviceAccount: string) => config.podIdentities.some((listed) => listed.namespace === namespace && listed.serviceAccount === serviceAccount);
-const twice = asksForRole && identities.find(({ serviceAccount }) => isListed(serviceAccount));
-if (twice) {
-throw unfit(where, `${namespace}/${twice.serviceAccount} is given a role both by add-on ${name} and under podIdentities.`, "Keep one of them.");
-}
-const accounts = asksForRole ? identities : identities.filter(({ serviceAccount, policyArns }) => !isCni && policyArns.length > 0 && !isListed(serviceAccount));
+  const isListed = (serviceAccount: string) =>
+    config.podIdentities.some((listed) => listed.namespace === namespace && listed.serviceAccount === serviceAccount);
+  const twice = asksForRole && identities.find(({ serviceAccount }) => isListed(serviceAccount));
+  if (twice) {
+    throw unfit(
+      where,
+      `${namespace}/${twice.serviceAccount} is given a role both by add-on ${name} and under podIdentities.`,
+      "Keep one of them.",
+    );
+  }
+  const accounts = asksForRole
+    ? identities
+    : identities.filter(
+        ({ serviceAccount, policyArns }) => !isCni && policyArns.length > 0 && !isListed(serviceAccount),
+      );
   if (accounts.length === 0 && !asksForRole) return { podIdentities: [], roles: [] };
   if (accounts.length === 0 && !arn) {
     throw unfit(

@@ -1,10 +1,10 @@
 import { unless } from "../aws/errors.ts";
-import { DEFAULT_ZONE_COUNT } from "./zones.ts";
 import type { InstanceGroupConfig } from "../config/schema.ts";
 import { type Context, isUnfit, sameSet, together, unfit } from "./context.ts";
 import type { Architecture, Image, InstanceSelector, InstanceType, LaunchTemplate } from "./facts.ts";
 import { isInstanceGroup } from "./query.ts";
 import type { InstanceGroupSpec } from "./types.ts";
+import { DEFAULT_ZONE_COUNT } from "./zones.ts";
 
 /** General-purpose types with 2 vCPUs and 8 GiB, best first. Every region has one of each list. */
 export const DEFAULT_TYPES: Record<Architecture, string[]> = {
@@ -153,11 +153,11 @@ export async function chooseTypes(
   zones: string[],
 ): Promise<string[]> {
   if (group.instanceSelector) return selectTypes(context, group, group.instanceSelector, zones);
-const architecture = architectureOf(brought);
-return context.remember(`default-types/${group.name}/${[architecture, group.spot]}`, async () => {
-const best = await mostOffered(context, group, DEFAULT_TYPES[architecture], zones);
-return group.spot ? best : best.slice(0, 1);
-});
+  const architecture = architectureOf(brought);
+  return context.remember(`default-types/${group.name}/${[architecture, group.spot]}`, async () => {
+    const best = await mostOffered(context, group, DEFAULT_TYPES[architecture], zones);
+    return group.spot ? best : best.slice(0, 1);
+  });
 }
 
 /** Those of `zones` that offer all of the types or, failing that, any. */
@@ -167,17 +167,19 @@ export function zonesServing(types: { zones: string[] }[], zones: string[]): str
 }
 
 async function wishOf(context: Context, group: InstanceGroupConfig, zones: string[]): Promise<string[]> {
-if (group.instanceSelector) return zones;
-const brought = await lookUpBrought(context, group);
-const named = namedTypes(context, group, brought);
-if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
-const offers = await Promise.all(DEFAULT_TYPES[architectureOf(brought)].map((name) => context.facts.zonesOffering(name)));
-return offers.find((offer) => offer.length >= DEFAULT_ZONE_COUNT) ?? offers.flat();
+  if (group.instanceSelector) return zones;
+  const brought = await lookUpBrought(context, group);
+  const named = namedTypes(context, group, brought);
+  if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
+  const offers = await Promise.all(
+    DEFAULT_TYPES[architectureOf(brought)].map((name) => context.facts.zonesOffering(name)),
+  );
+  return offers.find((offer) => offer.length >= DEFAULT_ZONE_COUNT) ?? offers.flat();
 }
 
 /** For each group, the zones of the region in which it could run. An unfit group is reported later, with the others. */
 export async function zoneWishes(context: Context): Promise<string[][]> {
-const zones = (await context.facts.zones()).map((zone) => zone.name);
-const groups = context.config.nodeGroups.filter((group) => group.type !== "fargate");
-return Promise.all(groups.map(async (group) => (await unless(wishOf(context, group, zones), isUnfit)) ?? []));
+  const zones = (await context.facts.zones()).map((zone) => zone.name);
+  const groups = context.config.nodeGroups.filter((group) => group.type !== "fargate");
+  return Promise.all(groups.map(async (group) => (await unless(wishOf(context, group, zones), isUnfit)) ?? []));
 }

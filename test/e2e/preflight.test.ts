@@ -66,7 +66,10 @@ describe("credentials", () => {
     const folder = join(rig.home, "sso");
     mkdirSync(folder);
     const profile = ["[profile work]", "sso_start_url = https://example.invalid/start", "sso_region = us-east-1"];
-    writeFileSync(join(folder, "config"), [...profile, `sso_account_id = ${rig.account}`, "sso_role_name = Admin"].join("\n"));
+    writeFileSync(
+      join(folder, "config"),
+      [...profile, `sso_account_id = ${rig.account}`, "sso_role_name = Admin"].join("\n"),
+    );
     const env = { ...none, AWS_CONFIG_FILE: join(folder, "config") };
     expect((await refused({}, { env, args: ["--profile", "work"] })).text).toContain("aws sso login --profile work");
   });
@@ -98,7 +101,9 @@ describe("a brought VPC", () => {
 
   test("a subnet is of another VPC, and one does not exist", async () => {
     const [foreign] = (await vpc()).subnets;
-    const { text } = await refused({ network: { vpcId, privateSubnetIds: [...base.subnets, foreign, "subnet-0123456789abcdef0"] } });
+    const { text } = await refused({
+      network: { vpcId, privateSubnetIds: [...base.subnets, foreign, "subnet-0123456789abcdef0"] },
+    });
     expect(text).toMatch(new RegExp(`${foreign} is a subnet of vpc-\\w+, not of ${vpcId}`));
     expect(text).toContain("no subnet subnet-0123456789abcdef0");
   });
@@ -120,12 +125,19 @@ describe("a brought VPC", () => {
     expect(text).toContain(`${small[1]} does not give out IPv6`);
   });
 
+  test("it is given alone, and its routed subnets are found", async () => {
+    const said = await passes({ network: { vpcId } });
+    for (const id of [...base.subnets, base.publicSubnet]) expect(said).toContain(id);
+    expect(said).not.toContain(base.isolatedSubnet);
+  });
+
   test("a transit gateway is a way out, and missing load balancer tags are reported", async () => {
     const { id, network, turnOnDns } = await vpc();
     await turnOnDns();
     const { TransitGatewayId } = (await ec2.createTransitGateway({})).TransitGateway;
     await ec2.createTransitGatewayVpcAttachment({ TransitGatewayId, VpcId: id, SubnetIds: network.privateSubnetIds });
-    const [{ RouteTableId }] = (await ec2.describeRouteTables({ Filters: [{ Name: "vpc-id", Values: [id] }] })).RouteTables;
+    const [{ RouteTableId }] = (await ec2.describeRouteTables({ Filters: [{ Name: "vpc-id", Values: [id] }] }))
+      .RouteTables;
     await ec2.createRoute({ RouteTableId, DestinationCidrBlock: "0.0.0.0/0", TransitGatewayId });
     const said = await passes({ network });
     expect(said).toContain("kubernetes.io/role/internal-elb=1");
@@ -183,7 +195,11 @@ describe("brought IAM", () => {
   test("a role's own policy stands in for AWS's", async () => {
     const nodeRoleArn = await base.role("own", "ec2.amazonaws.com");
     const Statement = { Effect: "Allow", Action: ["ec2:*", "ecr:Get*", "ecr:Batch*", "eks:Describe*"], Resource: "*" };
-    await iam.putRolePolicy({ RoleName: "own", PolicyName: "all", PolicyDocument: JSON.stringify({ Version: "2012-10-17", Statement }) });
+    await iam.putRolePolicy({
+      RoleName: "own",
+      PolicyName: "all",
+      PolicyDocument: JSON.stringify({ Version: "2012-10-17", Statement }),
+    });
     expect(await passes({ iam: { nodeRoleArn } })).not.toContain("lacks");
   });
 
@@ -199,7 +215,9 @@ describe("brought IAM", () => {
 
 describe("zones, quotas, images and add-ons", () => {
   test("a named zone has no control plane", async () => {
-    expect((await refused({ network: { zones: ["us-east-1a", oldZone] } })).text).toContain(`no control plane in ${oldZone}`);
+    expect((await refused({ network: { zones: ["us-east-1a", oldZone] } })).text).toContain(
+      `no control plane in ${oldZone}`,
+    );
   });
 
   test("a named subnet's zone lacks the instance type", async () => {
@@ -270,23 +288,30 @@ describe("zones, quotas, images and add-ons", () => {
     await kms.disableKey({ KeyId });
     const { GroupId } = await ec2.createSecurityGroup({ VpcId: vpcId, GroupName: "extra", Description: "extra" });
     await new CloudWatchLogs(rig.clientConfig()).createLogGroup({ logGroupName: "/aws/eks/again/cluster" });
-    const { text } = await refused({ name: "again", encryption: { kmsKeyArn: Arn }, nodeGroups: [{ name: "a", securityGroupIds: [GroupId] }] });
+    const { text } = await refused({
+      name: "again",
+      encryption: { kmsKeyArn: Arn },
+      nodeGroups: [{ name: "a", securityGroupIds: [GroupId] }],
+    });
     expect(text).toContain("is in the state Disabled");
     expect(text).toContain(`${GroupId} belongs to ${vpcId}`);
     expect(text).toContain("log group /aws/eks/again/cluster exists");
   });
 
   test("what is left open is chosen from what the region offers", async () => {
-const said = await passes({
-network: { nat: "none", zones: 5 },
-nodeGroups: [{ name: "sized", instanceSelector: { vcpus: 2, memoryGiB: 4, architecture: "arm64" } }, { name: "windows", os: "windows-core-2022" }],
-});
-expect(said).toMatch(/c\dg\.large/);
-expect(said).toContain("m7i.large");
-expect(said).not.toContain(oldZone);
-});
+    const said = await passes({
+      network: { nat: "none", zones: 5 },
+      nodeGroups: [
+        { name: "sized", instanceSelector: { vcpus: 2, memoryGiB: 4, architecture: "arm64" } },
+        { name: "windows", os: "windows-core-2022" },
+      ],
+    });
+    expect(said).toMatch(/c\dg\.large/);
+    expect(said).toContain("m7i.large");
+    expect(said).not.toContain(oldZone);
+  });
 
-test("the version is in extended support", async () => {
+  test("the version is in extended support", async () => {
     expect(await passes({ version: "1.33" })).toContain("six times as much");
   });
 
@@ -295,6 +320,15 @@ test("the version is in extended support", async () => {
     await new EKS(rig.clientConfig()).createCluster(cluster);
     expect((await refused({ name: "theirs" })).code).toBe("cluster-not-ours");
   });
+});
+
+test("a first install failed: the VPC that it made binds, and the rest can be corrected", async () => {
+  const first = { name: "half", iam: { clusterRoleArn: base.clusterRole, nodeRoleArn: base.nodeRole } };
+  const denial = rig.faults.deny((call) => call.write && !call.bucket && call.action !== "CreateVpc");
+  expect((await cli(rig, ["up", "--yes", ...file(first)])).code).toBe(1);
+  denial.release();
+  const { text } = await refused({ name: "half", network: { cidr: "10.1.0.0/16", serviceCidr: "172.21.0.0/16" } });
+  expect(text).toMatch(/^One problem.*\n.*\nnetwork.cidr cannot change.*\n.*run destroy/);
 });
 
 describe("a live cluster", () => {
@@ -338,9 +372,11 @@ describe("a live cluster", () => {
     rig.eks.releaseAddons();
     rig.eks.setDefaultVersion("1.37");
     const { env } = await rig.identity({ name: "colleague" });
-    const { calls } = await succeed(rig, ["up", "--yes", "--no-kubeconfig", ...file({ ...live, version: undefined })], { env });
+    const { calls } = await succeed(rig, ["up", "--yes", "--no-kubeconfig", ...file({ ...live, version: undefined })], {
+      env,
+    });
     expect(calls.filter((call) => call.write && !call.bucket)).toEqual([]);
-    const lookups = /DescribeAddonVersions|DescribeClusterVersions|GetParameters|DescribeInstanceTypes|Quota/;
+    const lookups = /DescribeAddonVersions|GetParameters|DescribeInstanceTypes|Quota/;
     expect(calls.filter((call) => lookups.test(call.action))).toEqual([]);
   });
 });

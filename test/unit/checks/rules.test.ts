@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { homeless } from "../../../src/checks/addons.ts";
-import { schemaFaults } from "../../../src/checks/values.ts";
 import { allows, lackingTrust } from "../../../src/checks/iam.ts";
-import { runChecks } from "../../../src/checks/index.ts";
+import { runCheck, runChecks } from "../../../src/checks/index.ts";
 import { nodesToStart, vcpuQuota } from "../../../src/checks/quotas.ts";
 import { leadsOut } from "../../../src/checks/subnets.ts";
+import { schemaFaults } from "../../../src/checks/values.ts";
 import { groupName } from "../../../src/spec/names.ts";
 import { trustService, WITH_SESSION_TAGS } from "../../../src/spec/roles.ts";
-import { ACCOUNT, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
+import { ACCOUNT, fakeFacts, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 
 describe("where add-ons can run", () => {
   const tainted = (key, effect = "NoSchedule") => ({ nodeGroups: [{ name: "a", taints: [{ key, effect }] }] });
@@ -41,9 +41,7 @@ test("values are checked against a schema of the draft that EKS uses", () => {
     },
   });
   expect(schemaFaults(schema, { mode: "ipvs", size: "1" })).toEqual([]);
-  expect(schemaFaults(schema, { mode: "ipv" })).toEqual([
-    ['values.mode cannot be "ipv"', 'The nearest is "ipvs".'],
-  ]);
+  expect(schemaFaults(schema, { mode: "ipv" })).toEqual([['values.mode cannot be "ipv"', 'The nearest is "ipvs".']]);
 });
 
 test("policies are read with wildcards, NotAction and any case", () => {
@@ -87,6 +85,12 @@ test.each([
     groups: [{ awsName: groupName(previous, previous.nodeGroups[0]), desired: 12 }],
   };
   expect(nodesToStart({ spec, previous, live }).map(({ count }) => count)).toEqual(counts);
+});
+
+test("Fargate is refused in GovCloud", async () => {
+  const spec = await makeSpec({ region: "us-gov-west-1", nodeGroups: [{ name: "f", type: "fargate" }] });
+  const { problems } = await runCheck("support", { spec, live: {}, facts: fakeFacts() });
+  expect(problems).toMatchObject([{ where: "check support", message: expect.stringContaining("GovCloud") }]);
 });
 
 test("on a live cluster, checks of what has not changed call nothing", async () => {

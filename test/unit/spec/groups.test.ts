@@ -76,11 +76,11 @@ describe("instances", () => {
   });
 
   test("a group that no longer names its type goes back to the default", async () => {
-const previous = await makeSpec({ nodeGroups: [{ name: "a", instanceTypes: ["g5.xlarge"] }] });
-expect((await groupOf({}, { previous })).instanceTypes).toEqual(["m7i.large"]);
-});
+    const previous = await makeSpec({ nodeGroups: [{ name: "a", instanceTypes: ["g5.xlarge"] }] });
+    expect((await groupOf({}, { previous })).instanceTypes).toEqual(["m7i.large"]);
+  });
 
-test("a selector puts the plain, newest type first", async () => {
+  test("a selector puts the plain, newest type first", async () => {
     expect((await groupOf({ instanceSelector: { vcpus: 2 } })).instanceTypes).toEqual([
       "c7i.large",
       "c5d.large",

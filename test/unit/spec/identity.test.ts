@@ -98,13 +98,17 @@ describe("add-ons", () => {
   });
 
   test("a service account that is listed under podIdentities gets no second role", async () => {
-const podIdentities = [{ namespace: "kube-system", serviceAccount: "ebs-csi-controller-sa", roleArn: arn("role/ebs") }];
-const name = "aws-ebs-csi-driver";
-expect(addonOf(await makeSpec({ addons: [name], podIdentities }), name).podIdentities).toEqual([]);
-expect(await problemsOf(makeSpec({ addons: [{ name, roleArn: arn("role/other") }], podIdentities }))).toContain("both by add-on");
-});
+    const podIdentities = [
+      { namespace: "kube-system", serviceAccount: "ebs-csi-controller-sa", roleArn: arn("role/ebs") },
+    ];
+    const name = "aws-ebs-csi-driver";
+    expect(addonOf(await makeSpec({ addons: [name], podIdentities }), name).podIdentities).toEqual([]);
+    expect(await problemsOf(makeSpec({ addons: [{ name, roleArn: arn("role/other") }], podIdentities }))).toContain(
+      "both by add-on",
+    );
+  });
 
-test("the user's values lie over the implied ones", async () => {
+  test("the user's values lie over the implied ones", async () => {
     const addons = [{ name: "vpc-cni", values: { env: { WARM_PREFIX_TARGET: "2" } } }];
     const spec = await makeSpec({ network: { prefixDelegation: true }, addons });
     expect(addonOf(spec, "vpc-cni").values.env).toEqual({ ENABLE_PREFIX_DELEGATION: "true", WARM_PREFIX_TARGET: "2" });

@@ -2,18 +2,9 @@ import fc from "fast-check";
 import ipaddr from "ipaddr.js";
 import { describe, expect, test } from "vitest";
 import { routesOf } from "../../../src/aws/ec2-facts.ts";
-import { chooseSpec } from "../../../src/spec/choose.ts";
+
 import { layOutZones, pickZones } from "../../../src/spec/zones.ts";
-import {
-  ACCOUNT,
-  fakeFacts,
-  makeConfig,
-  makeSpec,
-  PRIVATE_SUBNETS,
-  PUBLIC_SUBNETS,
-  problemsOf,
-  VPC,
-} from "../support/specs.ts";
+import { fakeFacts, makeSpec, PRIVATE_SUBNETS, PUBLIC_SUBNETS, problemsOf, VPC } from "../support/specs.ts";
 
 const names = ({ network }) => network.zones.map((zone) => zone.name);
 
@@ -127,19 +118,7 @@ describe("endpoints", () => {
 
 describe("a brought VPC", () => {
   const ids = (subnets) => subnets.map(({ id }) => id);
-  function discover(facts) {
-    const config = makeConfig();
-    const caller = {
-      region: "eu-west-1",
-      account: ACCOUNT,
-      partition: "aws",
-      callerArn: `arn:aws:iam::${ACCOUNT}:root`,
-    };
-    return chooseSpec(
-      { ...config, network: { ...config.network, vpcId: VPC } },
-      { facts: fakeFacts(facts), caller, state: "" },
-    );
-  }
+  const discover = (facts) => makeSpec({ network: { vpcId: VPC } }, { facts });
 
   test("given alone, its subnets are told apart by their routes", async () => {
     const { network } = await discover();
