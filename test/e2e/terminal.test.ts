@@ -43,7 +43,7 @@ test("the wizard leads to live progress, and Ctrl-C waits for what is in flight"
   const held = rig.faults.hold("eks:CreateCluster");
   const session = open("up", { AWS_REGION: "" });
   await session.answer("Cluster name", "not a name");
-  await session.see(/^> .*name/m);
+  await session.see(/^> It must/m);
   session.press(`${KEY.clearLine}demo${KEY.enter}`);
   await session.answer("AWS region", rig.region);
   expect(await session.see("Self-managed")).toMatch(/Managed +EKS runs[\s\S]*Auto Mode[\s\S]*Fargate/);

@@ -6,6 +6,8 @@ import { createScreen } from "./screen.ts";
 
 export const KEY = { enter: "\r", down: "\x1b[B", space: " ", ctrlC: "\x03", clearLine: "\x15" };
 
+const PATIENCE_MS = 150_000;
+
 /** Runs a command on the rig in a real pseudo-terminal of 80 columns, as a person would. */
 export function openSession(rig: Rig, [command = "", ...args]: string[], env: NodeJS.ProcessEnv = {}) {
   const { terminal, text } = createScreen();
@@ -26,11 +28,11 @@ export function openSession(rig: Rig, [command = "", ...args]: string[], env: No
 
   /** Waits for something to be on the screen, and returns all that is. */
   async function see(wanted: string | RegExp): Promise<string> {
-    for (; ; await sleep(30)) {
-      const wasOver = ended;
+    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+      const wasOver = ended || Date.now() > deadline;
       const shown = await text();
       if (typeof wanted === "string" ? shown.includes(wanted) : wanted.test(shown)) return shown;
-      if (wasOver) throw new Error(`The command ended without showing ${wanted}:\n${shown}`);
+      if (wasOver) throw new Error(`The command did not show ${wanted}:\n${shown}`);
     }
   }
 
