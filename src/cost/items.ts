@@ -10,6 +10,7 @@ import {
   NAT_GATEWAY,
   type Product,
   PUBLIC_ADDRESS,
+  provisionedTier,
   type Usage,
 } from "./products.ts";
 
@@ -38,7 +39,7 @@ function groupItems(group: InstanceGroupSpec): Item[] {
   const size = min === max ? `${min}` : `${desired} (${min} to ${max})`;
   const instances: Item = {
     item: `Instances: ${group.name}`,
-    detail: `${size} × ${instanceTypes.join(" or ")}${group.spot ? ", Spot at the on-demand price" : ""}`,
+    detail: `${size} × ${instanceTypes.join(" or ")}${group.spot ? ", Spot at on-demand price" : ""}`,
     count,
     choices: instanceTypes.map((type) => allMonth(instance(type, group.os.startsWith("windows")))),
   };
@@ -55,6 +56,7 @@ export function itemsOf(spec: Spec, extended: boolean | undefined): Item[] {
   const interfaces = made?.endpoints.reduce((sum, endpoint) => sum + endpoint.zones.length, 0) ?? 0;
   const fixed = (item: string, count: number, usage: Usage[] | undefined, detail = `${count}`): Item[] =>
     count > 0 ? [{ item, detail, count: exactly(count), choices: usage ? [usage] : [] }] : [];
+  const { controlPlaneTier: tier = "standard" } = spec;
   const version = `Kubernetes ${spec.version}`;
   return [
     ...fixed(
@@ -63,10 +65,9 @@ export function itemsOf(spec: Spec, extended: boolean | undefined): Item[] {
       allMonth(CONTROL_PLANE),
       extended === false ? `${version}, standard support` : version,
     ),
-    ...(extended
-      ? fixed("Extended support", 1, allMonth(EXTENDED_SUPPORT), `${version} is past standard support`)
-      : []),
+    ...(extended ? fixed("Extended support", 1, allMonth(EXTENDED_SUPPORT), version) : []),
     ...(extended === undefined ? fixed("Extended support", 1, undefined, `if ${version} is in it`) : []),
+    ...fixed("Provisioned control plane", tier === "standard" ? 0 : 1, allMonth(provisionedTier(tier)), tier),
     ...spec.nodeGroups.flatMap((group) => (group.type === "fargate" ? [] : groupItems(group))),
     ...fixed("NAT gateways", gateways, allMonth(NAT_GATEWAY)),
     ...fixed("Public IPv4 addresses", gateways, allMonth(PUBLIC_ADDRESS)),
@@ -86,6 +87,7 @@ export function leftOutOf(spec: Spec): string[] {
     groups.some((group) => group.type !== "fargate" && group.os === "bottlerocket") && "Bottlerocket's small OS volume",
     spec.autoMode !== undefined && "Auto Mode's instances and its fee on them",
     spec.karpenter !== undefined && "Karpenter's instances",
+    Boolean(spec.capabilities?.length) && "EKS capabilities",
     spec.network.kind === "brought" && "your VPC",
     "tax and discounts",
   ].filter((entry) => entry !== false);

@@ -28,6 +28,14 @@ export const EXTENDED_SUPPORT: Product = {
   units: HOURLY,
 };
 
+/** Billed on top too. The price list calls `tier-2xl` `2XL`. */
+export const provisionedTier = (tier: string): Product => ({
+  service: "AmazonEKS",
+  filters: { operation: "ProvisionedControlPlaneUsage" },
+  usageType: `AmazonEKS-Hours:${tier.replace("tier-", "").toUpperCase()}-ProvisionedTier`,
+  units: HOURLY,
+});
+
 export const NAT_GATEWAY: Product = {
   service: "AmazonEC2",
   filters: { productFamily: "NAT Gateway" },

@@ -2,7 +2,7 @@ import { namePrefix, stateBucket, TAG } from "../spec/names.ts";
 import { actions } from "../spec/roles.ts";
 import type { Spec } from "../spec/types.ts";
 import { ec2Statements, leftoverStatements } from "./ec2.ts";
-import { iamStatements, linkedRoleStatements, madeRoles } from "./iam.ts";
+import { boundaryOf, iamStatements, linkedRoleStatements, madeRoles } from "./iam.ts";
 import {
   eksResources,
   logGroupResources,
@@ -50,7 +50,9 @@ function clusterStatements(specs: Specs): Statement[] {
         DeleteAccessEntry DeleteAddon DeleteCluster DeletePodIdentityAssociation DisassociateAccessPolicy TagResource
         UntagResource UpdateAccessEntry UpdateAddon UpdateClusterConfig UpdateClusterVersion UpdatePodIdentityAssociation
         ${has("managed") ? "CreateNodegroup DeleteNodegroup UpdateNodegroupConfig UpdateNodegroupVersion" : ""}
-        ${has("fargate") ? "CreateFargateProfile DeleteFargateProfile" : ""}`,
+        ${has("fargate") ? "CreateFargateProfile DeleteFargateProfile" : ""}
+        ${specs.some((it) => it.capabilities?.length) ? "CreateCapability DeleteCapability UpdateCapability" : ""}
+        ${specs.some((it) => it.identityProvider) ? "AssociateIdentityProviderConfig DisassociateIdentityProviderConfig" : ""}`,
       ),
       eksResources(spec),
     ),
@@ -124,12 +126,11 @@ export function deployerStatements(spec: Spec, options: { previous?: Spec; linke
 
 /** Where the policy gives more than this cluster, because IAM has no narrower way to say it. */
 export function cautionsOf(spec: Spec): string[] {
-  const made = madeRoles(spec);
+  const made = madeRoles(spec).filter((role) => !boundaryOf(spec, role));
   const inline = made.filter((role) => Object.keys(role.inlinePolicies).length > 0).map((role) => role.purpose);
   const remedy = "Set iam.permissionsBoundary, or bring the roles (see policy --roles).";
   return [
     made.length > 0 &&
-      !spec.iam.permissionsBoundary &&
       (inline.length > 0
         ? `The deployer writes inline policies (for ${inline.join(", ")}), so it can give itself any permission. ${remedy}`
         : `The deployer chooses whom its roles trust, so it can gain what their policies allow. ${remedy}`),

@@ -17,8 +17,11 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
   const broughtTemplates = groups.flatMap((group) => (group.type === "managed" && group.launchTemplate?.id) || []);
   const vpc = networks.length > 0;
   const nat = networks.some((network) => network.nat !== "none");
-  const ipv6 = nat && spec.ipFamily === "ipv6";
+  const ipv6 = nat && (spec.ipFamily === "ipv6" || networks.some((network) => network.dualStack));
   const endpoints = networks.some((network) => network.endpoints.length > 0);
+  const ssh = groups.some((group) => group.ssh);
+  const keyPairs = groups.some((group) => group.ssh?.publicKey);
+  const securityGroups = endpoints || ssh;
   const templates = groups.length > broughtTemplates.length;
   const apiRules = specs.some((it) => it.endpoint.privateCidrs.length > 0);
 
@@ -27,12 +30,13 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
     ...when(vpc, "CreateRouteTable CreateSubnet CreateVpcEndpoint"),
     ...when(nat, "CreateNatGateway"),
     ...when(ipv6, "CreateEgressOnlyInternetGateway"),
-    ...when(endpoints, "CreateSecurityGroup"),
+    ...when(securityGroups, "CreateSecurityGroup"),
   ];
   const creates = [
     ...when(vpc, "CreateInternetGateway CreateVpc"),
     ...when(nat, "AllocateAddress"),
     ...when(templates, "CreateLaunchTemplate"),
+    ...when(keyPairs, "ImportKeyPair"),
     ...children,
   ];
   const taggedAtBirth = [
@@ -50,14 +54,23 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
     ...when(nat, "DeleteNatGateway DisassociateAddress ReleaseAddress"),
     ...when(ipv6, "DeleteEgressOnlyInternetGateway"),
     ...when(
-      endpoints,
+      securityGroups,
       "AuthorizeSecurityGroupIngress DeleteSecurityGroup RevokeSecurityGroupEgress RevokeSecurityGroupIngress",
     ),
     ...when(apiRules, "ModifySecurityGroupRules"),
+    ...when(keyPairs, "DeleteKeyPair"),
     ...when(templates, "CreateLaunchTemplateVersion DeleteLaunchTemplate ModifyLaunchTemplate RunInstances"),
   ];
-  const launched = ["instance", "volume", "network-interface", "subnet", "security-group", "spot-instances-request"];
-  const named = broughtTemplates.length > 0 ? ["key-pair", "placement-group", "capacity-reservation"] : [];
+  const launched = [
+    "instance",
+    "volume",
+    "network-interface",
+    "subnet",
+    "security-group",
+    "key-pair",
+    "spot-instances-request",
+  ];
+  const named = broughtTemplates.length > 0 ? ["placement-group", "capacity-reservation"] : [];
 
   return [
     ...allow("MakeWithOurTag", creates, [arn("*")], { StringEquals: { [`aws:RequestTag/${TAG.cluster}`]: spec.name } }),
@@ -69,6 +82,11 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
       [...children, ...changes, ...when(changes.length > 0, "CreateTags DeleteTags")],
       [arn("*")],
       tagged(TAG.cluster, spec.name),
+    ),
+    ...allow(
+      "MakeSshGroupsInYourVpc",
+      when(ssh, "CreateSecurityGroup"),
+      spec.network.kind === "brought" ? [`arn:${spec.partition}:ec2:${spec.region}:*:vpc/${spec.network.vpcId}`] : [],
     ),
     // The provider asks for this after the NAT gateway has taken the association with it, so no resource answers to it.
     ...allow("DisassociateWhatHasGone", when(nat, "DisassociateAddress"), [arn("*")], {
@@ -89,7 +107,9 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
       [arn("security-group/*")],
       tagged(CLUSTER_NAME_TAG.eks, spec.name),
     ),
-    ...allow("MakeRules", when(apiRules || endpoints, "AuthorizeSecurityGroupIngress"), [arn("security-group-rule/*")]),
+    ...allow("MakeRules", when(apiRules || securityGroups, "AuthorizeSecurityGroupIngress"), [
+      arn("security-group-rule/*"),
+    ]),
     // EKS and Auto Scaling try the launch as the caller before they accept a template.
     ...allow(
       "LaunchFromTemplates",

@@ -4,7 +4,7 @@ import { actions, ec2Principal } from "../spec/roles.ts";
 import type { RoleSpec, Spec } from "../spec/types.ts";
 import { allow, arnIn, inParts, literal, type Statement } from "./statement.ts";
 
-const PASSED_TO = ["ec2", "eks", "pods.eks", "eks-nodegroup", "eks-fargate-pods", "autoscaling"];
+const PASSED_TO = ["ec2", "eks", "pods.eks", "capabilities.eks", "eks-nodegroup", "eks-fargate-pods", "autoscaling"];
 
 export const madeRoles = (spec: Spec): RoleSpec[] => spec.iam.roles.filter((role) => !role.brought);
 
@@ -21,53 +21,65 @@ export function linkedServices(spec: Spec): string[] {
   ].flatMap((service) => (service ? `${service}.amazonaws.com` : []));
 }
 
+export const boundaryOf = (spec: Spec, role: RoleSpec): string | undefined =>
+  role.permissionsBoundary ?? spec.iam.permissionsBoundary;
+
+/** IAM judges a call about something that does not exist, or no longer does, by its name without a path. */
+const withAndWithoutPath = (spec: Spec, type: string, name: string): string[] =>
+  unique(["/", literal(spec.iam.path)]).map((path) => arnIn(spec, "iam")(`${type}${path}${name}`));
+
+/** Our prefix stands for all roles but those with a name or a boundary of their own. */
+function resourcesOf(spec: Spec, role: RoleSpec): string[] {
+  const usual = role.name.startsWith(namePrefix(spec)) && !role.permissionsBoundary;
+  return withAndWithoutPath(spec, "role", usual ? `${namePrefix(spec)}*` : role.name);
+}
+
+/** All that can give a role permissions demands the role's boundary, so each boundary has its own statements. */
+function grantStatements(spec: Spec): Statement[] {
+  return unique(madeRoles(spec).map((role) => boundaryOf(spec, role))).flatMap((boundary, index) => {
+    const roles = madeRoles(spec).filter((role) => boundaryOf(spec, role) === boundary);
+    const resources = roles.flatMap((role) => resourcesOf(spec, role));
+    const policyArns = roles.flatMap((role) => role.policyArns);
+    const bounded = boundary ? { "iam:PermissionsBoundary": boundary } : undefined;
+    const make = [
+      "iam:CreateRole",
+      ...(boundary ? ["iam:PutRolePermissionsBoundary"] : []),
+      ...(roles.some((role) => Object.keys(role.inlinePolicies).length > 0) ? ["iam:PutRolePolicy"] : []),
+    ];
+    return inParts(index === 0 ? "Roles" : `Boundary${index + 1}Roles`, resources, (which, arns) => [
+      ...allow(`Make${which}`, make, arns, bounded && { StringEquals: bounded }),
+      ...inParts(`Give${which}OnlyThese`, policyArns, (sid, part) =>
+        allow(sid, ["iam:AttachRolePolicy"], arns, { StringEquals: { ...bounded, "iam:PolicyARN": part } }),
+      ),
+    ]);
+  });
+}
+
 /** `specs` are the wanted Spec and then, on an update, the recorded one, whose roles may have to go. */
 export function iamStatements(specs: [Spec, ...Spec[]]): Statement[] {
-  const [spec] = specs;
+  const [spec, previous] = specs;
   const arn = arnIn(spec, "iam");
-  const made = specs.flatMap(madeRoles);
   const roles = specs.flatMap((it) => it.iam.roles);
-  // IAM judges a call about something that does not exist, or no longer does, by its name without a path.
-  const paths = unique(["/", ...specs.map((it) => literal(it.iam.path))]);
-  const ours = (type: string, wanted: boolean) =>
-    wanted ? paths.map((path) => arn(`${type}${path}${namePrefix(spec)}*`)) : [];
-  const ourRoles = ours("role", made.length > 0);
-  const { permissionsBoundary: boundary } = spec.iam;
-  const bounded = boundary ? { StringEquals: { "iam:PermissionsBoundary": boundary } } : undefined;
-  const unbinding = !boundary && specs.some((it) => it.iam.permissionsBoundary);
+  const ourRoles = specs.flatMap((it) => madeRoles(it).flatMap((role) => resourcesOf(it, role)));
+  const profiles = specs
+    .filter((it) => it.iam.roles.some((role) => role.instanceProfile))
+    .flatMap((it) => withAndWithoutPath(it, "instance-profile", `${namePrefix(it)}*`));
+  const wasBounded = ({ key }: RoleSpec) =>
+    previous?.iam.roles.some((old) => old.key === key && boundaryOf(previous, old));
+  const unbound = madeRoles(spec)
+    .filter((role) => !boundaryOf(spec, role) && wasBounded(role))
+    .flatMap((role) => withAndWithoutPath(spec, "role", role.name));
   const karpenter = specs.some((it) => madeRoles(it).some((role) => role.key === it.karpenter?.role));
   const passed = unique([...PASSED_TO.map((service) => `${service}.amazonaws.com`), ec2Principal(spec)]);
+  const keep = actions(
+    "iam",
+    "DeleteRole DeleteRolePolicy DetachRolePolicy ListInstanceProfilesForRole TagRole UntagRole UpdateAssumeRolePolicy",
+  );
 
   return [
-    ...allow(
-      "MakeRoles",
-      actions("iam", `CreateRole ${boundary ? "PutRolePermissionsBoundary" : ""}`),
-      ourRoles,
-      bounded,
-    ),
-    ...allow(
-      "KeepRoles",
-      actions(
-        "iam",
-        `DeleteRole DeleteRolePolicy DetachRolePolicy ListInstanceProfilesForRole TagRole UntagRole
-        UpdateAssumeRolePolicy ${unbinding ? "DeleteRolePermissionsBoundary" : ""}`,
-      ),
-      ourRoles,
-    ),
-    ...inParts(
-      "AttachOnlyThesePolicies",
-      made.flatMap((role) => role.policyArns),
-      (sid, arns) =>
-        allow(sid, ["iam:AttachRolePolicy"], ourRoles, {
-          StringEquals: { ...bounded?.StringEquals, "iam:PolicyARN": arns },
-        }),
-    ),
-    ...allow(
-      "WriteInlinePolicies",
-      ["iam:PutRolePolicy"],
-      made.some((role) => Object.keys(role.inlinePolicies).length > 0) ? ourRoles : [],
-      bounded,
-    ),
+    ...grantStatements(spec),
+    ...inParts("KeepRoles", ourRoles, (sid, arns) => allow(sid, keep, arns)),
+    ...inParts("LiftBoundary", unbound, (sid, arns) => allow(sid, ["iam:DeleteRolePermissionsBoundary"], arns)),
     ...allow(
       "KeepInstanceProfiles",
       actions(
@@ -75,10 +87,7 @@ export function iamStatements(specs: [Spec, ...Spec[]]): Statement[] {
         `AddRoleToInstanceProfile CreateInstanceProfile DeleteInstanceProfile RemoveRoleFromInstanceProfile
         TagInstanceProfile UntagInstanceProfile`,
       ),
-      ours(
-        "instance-profile",
-        roles.some((role) => role.instanceProfile),
-      ),
+      profiles,
     ),
     ...allow(
       "RemoveKarpentersProfiles",

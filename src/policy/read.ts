@@ -5,9 +5,15 @@ import { allow, arnIn, literal, type Place, type Statement } from "./statement.t
 export const eksResources = (place: Place): string[] =>
   [
     `cluster/${place.name}`,
-    ...["nodegroup", "fargateprofile", "addon", "access-entry", "podidentityassociation"].map(
-      (type) => `${type}/${place.name}/*`,
-    ),
+    ...[
+      "nodegroup",
+      "fargateprofile",
+      "addon",
+      "access-entry",
+      "podidentityassociation",
+      "capability",
+      "identityproviderconfig",
+    ].map((type) => `${type}/${place.name}/*`),
   ].map(arnIn(place, "eks"));
 
 /** Some of CloudWatch's actions take the ARN with `:*` and some without. */
@@ -47,7 +53,7 @@ export function readStatements(place: Place): Statement[] {
           "ec2",
           `DescribeAddresses DescribeAddressesAttribute DescribeAvailabilityZones DescribeEgressOnlyInternetGateways
           DescribeImages DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeInternetGateways
-          DescribeLaunchTemplates DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkAcls
+          DescribeKeyPairs DescribeLaunchTemplates DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkAcls
           DescribeNetworkInterfaces DescribePrefixLists DescribeRouteTables DescribeSecurityGroupRules
           DescribeSecurityGroups DescribeSubnets DescribeTags DescribeVolumes DescribeVpcAttribute DescribeVpcEndpoints
           DescribeVpcEndpointServices DescribeVpcs`,
@@ -65,7 +71,7 @@ export function readStatements(place: Place): Statement[] {
       ["*"],
     ),
     ...allow("ReadCluster", actions("eks", "Describe* List*"), eksResources(place)),
-    ...allow("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}::parameter/aws/service/*`]),
+    ...allow("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}:*:parameter/aws/service/*`]),
     ...allow(
       "ReadRoles",
       actions(

@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { irsaTrust } from "../programs/irsa-trust.ts";
 import { nameInArn, roleArn } from "../spec/query.ts";
 import type { PolicyDocument, RoleSpec, Spec } from "../spec/types.ts";
-import { linkedServices, madeRoles } from "./iam.ts";
+import { boundaryOf, linkedServices, madeRoles } from "./iam.ts";
 
 /** Stands in trust policies until there is a cluster. */
 export const UNKNOWN_ISSUER = "OIDC_ISSUER";
@@ -61,7 +61,7 @@ function bringAll(config: Config, spec: Spec, oidcProviderArn: string | undefine
       }
     } else if (list) {
       const entry = (brought as unknown as Record<string, Data[]>)[list]?.[Number(index)] ?? {};
-      Object.assign(entry, SHAPING, { roleArn: arn }, list === "podIdentities" && { policyArns: [] });
+      Object.assign(entry, SHAPING, { roleArn: arn }, list !== "addons" && { policyArns: [] });
     } else {
       // An add-on that is there by default has no entry yet.
       brought.addons.push({ name: role.key.slice("addon-".length), enabled: true, values: {}, roleArn: arn });
@@ -72,7 +72,7 @@ function bringAll(config: Config, spec: Spec, oidcProviderArn: string | undefine
 
 /** `issuer` is known once the cluster exists. */
 export function handover(config: Config, spec: Spec, issuer?: string): Handover {
-  const { path, permissionsBoundary, oidc } = spec.iam;
+  const { path, oidc } = spec.iam;
   const cluster = { ...spec, issuer: issuer ?? `https://${UNKNOWN_ISSUER}`, broughtArn: oidc?.broughtArn };
   const provider =
     issuer && oidc && `arn:${spec.partition}:iam::${spec.account}:oidc-provider/${issuer.replace("https://", "")}`;
@@ -84,7 +84,7 @@ export function handover(config: Config, spec: Spec, issuer?: string): Handover 
       arn: roleArn(spec, role),
       path,
       purpose: role.purpose,
-      permissionsBoundary,
+      permissionsBoundary: boundaryOf(spec, role),
       trust: role.trust.kind === "document" ? role.trust.document : irsaTrust(cluster, role.trust),
       policyArns: role.policyArns,
       inlinePolicies: role.inlinePolicies,

@@ -33,12 +33,12 @@ export function allow(Sid: string, action: string[], resource: string[], Conditi
   ];
 }
 
-/** A list in statements of a size that always fits a document, however long it is. */
+/** A list of any length in parts, of which two and the rest of a statement fit one document. */
 export function inParts(sid: string, items: string[], make: (sid: string, part: string[]) => Statement[]): Statement[] {
   const parts: string[][] = [];
   for (const item of unique(items)) {
     const last = parts.at(-1);
-    if (last && JSON.stringify([...last, item]).length < POLICY_SIZE_LIMIT / 2) last.push(item);
+    if (last && JSON.stringify([...last, item]).length < POLICY_SIZE_LIMIT / 3) last.push(item);
     else parts.push([item]);
   }
   return parts.flatMap((part, index) => make(index === 0 ? sid : `${sid}${index + 1}`, part));

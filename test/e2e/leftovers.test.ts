@@ -48,9 +48,7 @@ describe("in a VPC that another cluster lives in", () => {
       resourcesVpcConfig: { subnetIds: subnets },
     });
     vpcId = cluster.resourcesVpcConfig.vpcId;
-    await expect
-      .poll(async () => (await eks.describeCluster({ name: "prod-2" })).cluster.status, { timeout: 60_000 })
-      .toBe("ACTIVE");
+    await vi.waitUntil(async () => (await eks.describeCluster({ name: "prod-2" })).cluster.status === "ACTIVE", 60_000);
   });
 
   const controllersOf = (name) => rig.eks.leftovers("prod-2", { as: name });

@@ -88,6 +88,7 @@ function offers(): Offer[] {
   return [
     eks("CreateOperation")("AmazonEKS-Hours:perCluster", "Hours", 0.1),
     eks("ExtendedSupport")("AmazonEKS-Hours:extendedSupport", "hours", 0.5),
+    eks("ProvisionedControlPlaneUsage")("AmazonEKS-Hours:XL-ProvisionedTier", "Hours", 1.65),
     ebs("System Operation", "gp3")("EBS:VolumeP-IOPS.gp3", "IOPS-Mo", 0.005),
     ebs("Provisioned Throughput", "gp3")("EBS:VolumeP-Throughput.gp3", "GiBps-mo", 40.96),
     ebs("Storage", "gp3")("EBS:VolumeUsage.gp3", "GB-Mo", 0.08),

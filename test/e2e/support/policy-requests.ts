@@ -19,6 +19,9 @@ export interface Account {
   /** The ids of what an association joins; none when it has gone. */
   associated(id: string): Promise<string[]>;
   launchTemplateId(name: string): Promise<string>;
+  keyPairId(name: string): Promise<string>;
+  /** The role in the instance profile that a launch template names, if it names one. */
+  templateRole(id: string): Promise<string | undefined>;
 }
 
 const EC2_TYPES: Record<string, string> = {
@@ -36,14 +39,24 @@ const EC2_TYPES: Record<string, string> = {
   i: "instance",
   eni: "network-interface",
   vol: "volume",
+  key: "key-pair",
 };
 
 const EKS_TYPES: Record<string, string> = {
   "node-groups": "nodegroup",
   "fargate-profiles": "fargateprofile",
   addons: "addon",
+  capabilities: "capability",
+  "identity-provider-configs": "identityproviderconfig",
   "access-entries": "access-entry",
   "pod-identity-associations": "podidentityassociation",
+};
+
+/** What these ARNs have between the cluster and the name. */
+const INFIXES: Record<string, string> = {
+  "access-entry": "role/1/",
+  capability: "type/",
+  identityproviderconfig: "oidc/",
 };
 
 const LINKED_SERVICES: Record<string, string> = {
@@ -86,6 +99,7 @@ async function ec2Requests(call: Call, account: Account): Promise<Request[]> {
   if (params.LaunchTemplateName && action !== "ec2:CreateLaunchTemplate") {
     ids.push(await account.launchTemplateId(params.LaunchTemplateName));
   }
+  if (action === "ec2:DeleteKeyPair" && params.KeyName) ids.push(await account.keyPairId(params.KeyName));
   const requests: Request[] = [];
   const seen = new Set<string>();
   for (const id of ids) {
@@ -119,8 +133,7 @@ function eksArns(call: Call): { cluster: string; part?: string } {
   const [root, name = call.params.name, collection = "", id] = call.path.slice(1).split("/").map(decodeURIComponent);
   if (root === "tags") return { cluster: `${name}` };
   const type = EKS_TYPES[collection];
-  const part =
-    type && arnFor(call, "eks", `${type}/${name}/${type === "access-entry" ? "role/1/name" : (id ?? "new")}`);
+  const part = type && arnFor(call, "eks", `${type}/${name}/${INFIXES[type] ?? ""}${id?.replace(/.*\//, "") ?? "new"}`);
   return {
     cluster: arnFor(call, "eks", `cluster/${name}`),
     part: part && (type === "podidentityassociation" ? part : `${part}/id`),
@@ -159,9 +172,7 @@ async function resourcesOf(call: Call, account: Account): Promise<string[]> {
     case "ssm":
       return Object.entries(p)
         .filter(([key]) => key.startsWith("Name") || key === "Path")
-        .map(([, name]) =>
-          arnFor(call, "ssm", `parameter${name}`).replace(/:\d{12}:parameter\/aws/, "::parameter/aws"),
-        );
+        .map(([, name]) => arnFor(call, "ssm", `parameter${name}`));
     case "servicequotas":
       return arn(`${p.ServiceCode}/${p.QuotaCode}`);
     case "elasticloadbalancing":
@@ -207,6 +218,8 @@ async function unseenRequests(call: Call, account: Account): Promise<Request[]> 
     for (const type of ["instance", "volume", "network-interface", "subnet", "security-group"]) {
       need("ec2:RunInstances", arnFor(call, "ec2", `${type}/any`), context);
     }
+    const role = await account.templateRole(id);
+    if (role) pass(role, "ec2");
     need("ec2:CreateTags", arnFor(call, "ec2", "instance/new"), { "ec2:CreateAction": "RunInstances" });
   }
   return requests;

@@ -78,6 +78,13 @@ function accountFor(rig: Rig, call: Call): Account {
         ...Addresses.filter((it) => it.AssociationId === id).map((it) => `${it.AllocationId}`),
       ];
     },
+    keyPairId: async (name) => `${(await ec2.describeKeyPairs({ KeyNames: [name] })).KeyPairs?.[0]?.KeyPairId}`,
+    async templateRole(LaunchTemplateId) {
+      const { LaunchTemplateVersions } = await ec2.describeLaunchTemplateVersions({ LaunchTemplateId });
+      const { Name, Arn } = LaunchTemplateVersions?.at(-1)?.LaunchTemplateData?.IamInstanceProfile ?? {};
+      const name = Name || Arn?.split("/").at(-1);
+      return name ? (await profile(name))?.Roles?.[0]?.Arn : undefined;
+    },
     launchTemplateId: async (name) =>
       `${(await ec2.describeLaunchTemplates({ LaunchTemplateNames: [name] })).LaunchTemplates?.[0]?.LaunchTemplateId}`,
   };

@@ -95,12 +95,19 @@ test("gateways, endpoints, keys, several types and fast disks are priced", async
   const report = await costOf(account(), {
     nodeGroups,
     encryption: true,
+    controlPlaneTier: "tier-xl",
     network: { nat: "per-zone", endpoints: ["logs"] },
   });
   expect(line(report, "Instances: web")).toEqual({ min: 63.07, desired: 140.16, max: 220.75 });
   expect(line(report, "Disks: web").min).toBe(8 + 1000 * 0.005 + 125 * 0.04);
   expect(line(report, "NAT gateways").desired).toBe(98.55);
   expect(line(report, "VPC endpoints").desired).toBe(21.9);
+  expect(line(report, "Provisioned control plane").desired).toBe(1204.5);
+  expect(
+    renderCost(report)
+      .split("\n")
+      .filter((row) => row.length > 80),
+  ).toEqual([]);
   expect(line(report, "KMS key").desired).toBe(1);
   expect(await diskPrices(account(), [{ type: "io2", size: 8, iops: 33_000 }])).toEqual([1 + 2080 + 45.5]);
 });
@@ -119,7 +126,7 @@ test("an update shows its change, which an unknown price spoils only if its line
   const before = await makeSpec({ region: "us-east-1", ...config(4, "single") });
   const report = await costOf(account(), config(4, "per-zone"), before);
   expect(report).toMatchObject({ complete: false, change: { min: 73, desired: 73, max: 73 } });
-  expect(renderCost(report)).toMatch(/z9\.large +unknown[\s\S]*of the known prices[\s\S]*Change +\+\$73\.00/);
+  expect(renderCost(report)).toMatch(/z9\.large +unknown[\s\S]*of the known prices[\s\S]*Change .* \+\$73\.00/);
   expect((await costOf(account(), config(5, "single"), before)).change).toBeNull();
 });
 

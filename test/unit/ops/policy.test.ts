@@ -25,13 +25,20 @@ const EVERYTHING = {
     { name: "web", spot: true },
     { name: "shell", ssm: true },
     { name: "shell-too", ssm: true },
-    { name: "own", type: "self-managed" },
+    { name: "own", type: "self-managed", ssh: { keyName: "ops" } },
     { name: "jobs", type: "fargate", namespaces: ["batch"] },
   ],
+  capabilities: [{ name: "kro", type: "KRO" }],
   addons: ["aws-ebs-csi-driver"],
   podIdentities: [
     { preset: "karpenter" },
-    { namespace: "batch", serviceAccount: "job", policyArns: [iam("policy/jobs")] },
+    {
+      namespace: "batch",
+      serviceAccount: "job",
+      policyArns: [iam("policy/jobs")],
+      roleName: "jobs",
+      permissionsBoundary: iam("policy/tight"),
+    },
   ],
 };
 const BROUGHT_IAM = { iam: { create: false, clusterRoleArn: iam("role/eks"), nodeRoleArn: iam("role/nodes") } };
@@ -76,7 +83,9 @@ test("documents fit IAM's limit however long the config, and lose nothing", asyn
   const podIdentities = Array.from({ length: 300 }, (_, n) => ({
     namespace: "apps",
     serviceAccount: `app-${n}`,
-    ...(n % 2 ? { roleArn: iam(`role/${"r".repeat(50)}${n}`) } : { policyArns: [iam(`policy/${"p".repeat(50)}${n}`)] }),
+    ...(n % 2
+      ? { roleArn: iam(`role/${"r".repeat(50)}${n}`) }
+      : { roleName: `${"n".repeat(50)}${n}`, policyArns: [iam(`policy/${"p".repeat(50)}${n}`)] }),
   }));
   const statements = await statementsFor({ ...EVERYTHING, name: "n".repeat(100), podIdentities });
   const documents = pack(statements);
