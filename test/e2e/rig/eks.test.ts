@@ -4,19 +4,19 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { type Cluster, EKS, paginateDescribeAddonVersions } from "@aws-sdk/client-eks";
 import { IAM } from "@aws-sdk/client-iam";
 import { SSM } from "@aws-sdk/client-ssm";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { type Rig, startRig } from "../../rig/index.ts";
+import { expect, test } from "vitest";
 import { isReady } from "../../rig/kube/objects.ts";
+import { useRig } from "../support/rig.ts";
 import { makeFoundation } from "./eks-foundation.ts";
 
 // These tests follow one cluster through its life, in order.
 const name = "demo";
 const clusterName = name;
-let rig: Rig;
-let eks: EKS;
-let ec2: EC2;
-let iam: IAM;
-let base: Awaited<ReturnType<typeof makeFoundation>>;
+const rig = await useRig();
+const eks = new EKS(rig.clientConfig());
+const ec2 = new EC2(rig.clientConfig());
+const iam = new IAM(rig.clientConfig());
+const base = await makeFoundation(rig);
 let cluster: Cluster;
 
 const request = () => ({
@@ -34,13 +34,6 @@ const group = async (nodegroupName) => (await eks.describeNodegroup({ clusterNam
 const addGroup = (nodegroupName, rest = {}) =>
   eks.createNodegroup({ clusterName, nodegroupName, nodeRole: base.nodeRole, subnets: base.subnets, ...rest });
 const kubectl = (args, env = {}) => rig.run(["kubectl", ...args.split(" ")], { env });
-
-beforeAll(async () => {
-  rig = await startRig();
-  [eks, ec2, iam] = [EKS, EC2, IAM].map((Client) => new Client(rig.clientConfig()));
-  base = await makeFoundation(rig);
-});
-afterAll(() => rig?.stop());
 
 test("the catalogue comes in pages, with one default for a Kubernetes version", async () => {
   const pages = [];

@@ -22,7 +22,7 @@ import { checkedTags } from "./tags.ts";
 import { startUpdate } from "./updates.ts";
 import { clusterOf, liveClusterOf } from "./world.ts";
 
-export const CREATE_SECONDS: Record<string, number> = {
+const CREATE_SECONDS: Record<string, number> = {
   "kube-proxy": 15,
   coredns: 15,
   "vpc-cni": 24,

@@ -8,13 +8,13 @@ import { refresh, settle } from "./sync.ts";
 import { KUBERNETES_VERSIONS } from "./versions.ts";
 import type { Hold, SlowAction, World } from "./world.ts";
 
-export interface FailedLaunch {
+interface FailedLaunch {
   description: string;
   statusMessage: string;
   startTime: Date;
 }
 
-export interface App {
+interface App {
   name: string;
   namespace?: string;
   replicas?: number;

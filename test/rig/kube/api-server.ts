@@ -26,7 +26,7 @@ export interface ApiServer {
   stop(): Promise<void>;
 }
 
-export interface ApiServerOptions {
+interface ApiServerOptions {
   context: ServiceContext;
   dir: string;
   certificates: Certificates;

@@ -1,11 +1,11 @@
 import type { KubeObject } from "./objects.ts";
 
-export interface KubeReply {
+interface KubeReply {
   status: number;
   body: string;
 }
 
-export type Send = (method: string, path: string, body?: object) => Promise<KubeReply>;
+type Send = (method: string, path: string, body?: object) => Promise<KubeReply>;
 
 /** A small administrator's client. Paths are the API's own, such as `/api/v1/nodes`. */
 export class KubeClient {

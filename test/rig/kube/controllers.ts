@@ -42,7 +42,8 @@ const hashOf = ({ spec }: Workload): string =>
 export class Controllers {
   private readonly admitted = new Set<string | undefined>();
   private readonly owners = new Set<string | undefined>();
-  private readonly seenNodes = new Set<string>();
+  /** Node uids by name: a new instance can get the address, and so the name, of the one it replaces. */
+  private seenNodes = new Map<string, string | undefined>();
 
   constructor(
     private readonly admin: KubeClient,
@@ -80,16 +81,20 @@ export class Controllers {
 
   /** Removes pods that were deleted or evicted, or whose node or owner has gone. */
   private async collect(now: Snapshot): Promise<void> {
-    const names = new Set(now.nodes.map(({ metadata }) => metadata.name));
+    const nodes = new Map(now.nodes.map(({ metadata }) => [metadata.name, metadata.uid]));
     const uids = new Set([...now.deployments, ...now.daemonSets].map(({ metadata }) => metadata.uid));
     const doomed = now.pods.filter(({ metadata, spec: { nodeName = "" } }) => {
       const owner = metadata.ownerReferences?.[0]?.uid;
       const orphaned = this.owners.has(owner) && !uids.has(owner);
-      return metadata.deletionTimestamp || orphaned || (this.seenNodes.has(nodeName) && !names.has(nodeName));
+      return (
+        metadata.deletionTimestamp ||
+        orphaned ||
+        (this.seenNodes.has(nodeName) && this.seenNodes.get(nodeName) !== nodes.get(nodeName))
+      );
     });
     await this.drop(now, doomed);
     for (const uid of uids) this.owners.add(uid);
-    for (const name of names) this.seenNodes.add(name);
+    this.seenNodes = nodes;
   }
 
   private async addPod(now: Snapshot, owner: Workload, kind: string, nodeName?: string): Promise<void> {
@@ -150,7 +155,7 @@ export class Controllers {
       if (!machine) return;
       node = await registerNode(this.admin, machine);
       now.nodes.push(node);
-      this.seenNodes.add(machine.name);
+      this.seenNodes.set(machine.name, node.metadata.uid);
     }
     const { name } = node.metadata;
     await this.admin.send("POST", `${podPath(pod)}/binding`, { metadata: { name: metadata.name }, target: { name } });

@@ -2,7 +2,7 @@ import type { KubeClient } from "./client.ts";
 import type { Labels, Node, Taint } from "./objects.ts";
 
 /** Ready, running without a network plugin, or cut off from the control plane. */
-export type NodeState = "ready" | "no-cni" | "lost";
+type NodeState = "ready" | "no-cni" | "lost";
 
 /** What a kubelet would register. */
 export interface Machine {

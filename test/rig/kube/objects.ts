@@ -40,7 +40,7 @@ export interface Node extends KubeObject {
   status?: Conditions & { nodeInfo?: { kubeletVersion: string } };
 }
 
-export interface PodSpec {
+interface PodSpec {
   nodeName?: string;
   nodeSelector?: Labels;
   tolerations?: Toleration[];
@@ -52,7 +52,7 @@ export interface Pod extends KubeObject {
   status?: Conditions & { phase?: string };
 }
 
-export interface Selector {
+interface Selector {
   matchLabels?: Labels;
   matchExpressions?: { key: string; operator: string; values?: string[] }[];
 }
@@ -78,7 +78,7 @@ export const isDaemon = (pod: Pod): boolean => pod.metadata.ownerReferences?.[0]
 export const podPath = ({ metadata }: KubeObject): string =>
   `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
 
-export const hasLabels = (labels: Labels | undefined, wanted: Labels = {}): boolean =>
+const hasLabels = (labels: Labels | undefined, wanted: Labels = {}): boolean =>
   Object.entries(wanted).every(([key, value]) => labels?.[key] === value);
 
 export function selects(selector: Selector | undefined, labels: Labels = {}): boolean {
