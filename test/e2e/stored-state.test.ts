@@ -1,0 +1,89 @@
+import { cpSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import * as aws from "@pulumi/aws";
+import { afterAll, expect, test, vi } from "vitest";
+import { parseConfig } from "../../src/config/parse.ts";
+import { STACKS, slices } from "../../src/programs/inputs.ts";
+import { openScope } from "../../src/programs/scope.ts";
+import { chooseSpec } from "../../src/spec/choose.ts";
+import { awsResources, outputsOf, readCheckpoints, saltOf, writeCheckpoints } from "../../src/stacks/checkpoint.ts";
+import { engineEnvironment } from "../../src/stacks/environment.ts";
+import { runOperation } from "../../src/stacks/operation.ts";
+import { asStored, clusterInput, issuerOf } from "../../src/stacks/plan.ts";
+import { readRecord } from "../../src/stacks/record.ts";
+import { fileStore } from "../../src/stacks/store/file.ts";
+import { installEchoPlugins, openStack } from "./eks-plugin/engine.ts";
+import { EXAMPLES } from "./support/examples.ts";
+import { FIXTURES } from "./support/fixtures.ts";
+import { useRig } from "./support/rig.ts";
+
+const rig = await useRig();
+const env = engineEnvironment(rig.env, { dir: rig.home, region: rig.region });
+for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+afterAll(() => vi.unstubAllEnvs());
+
+const stored = readdirSync(FIXTURES).flatMap((release) =>
+  readdirSync(join(FIXTURES, release)).map((example) => ({ release, example })),
+);
+
+test("there is stored state for every example", () => {
+  expect(stored.map(({ example }) => example)).toEqual(expect.arrayContaining(EXAMPLES));
+});
+
+// The account behind the state is gone, so this plans without a refresh: only the product can be what differs.
+test.for(stored)(
+  "the state that $release wrote for $example opens, and needs no change",
+  async ({ release, example }) => {
+    const dir = join(rig.home, release, example);
+    cpSync(join(FIXTURES, release, example), dir, { recursive: true });
+    const store = fileStore(dir);
+    const record = await readRecord(store);
+    const current = await readCheckpoints(store);
+    await writeCheckpoints(store, current);
+
+    const { config, findings } = parseConfig(record.config);
+    expect(findings).toEqual([]);
+    const { region, partition, account, state } = record.spec;
+    const facts = new Proxy({}, { get: (_, name) => () => Promise.reject(new Error(`asked AWS for ${String(name)}`)) });
+    const caller = { region, partition, account, callerArn: rig.deployer.arn };
+    const spec = asStored(await chooseSpec(config, { facts, caller, state, previous: record.spec }));
+    expect(spec).toEqual(record.spec);
+
+    const snapshot = { current };
+    const upstream = { iam: outputsOf(current, "iam"), network: outputsOf(current, "network") };
+    const inputs = {
+      iam: { spec: slices.iam(spec), issuer: issuerOf(snapshot) },
+      network: { spec: slices.network(spec) },
+      cluster: clusterInput({ spec, sizes: {}, snapshot }, upstream),
+    };
+    expect(awsResources(current.cluster).length).toBeGreaterThan(3);
+    for (const stack of STACKS) {
+      const messages = [];
+      const faults = [];
+      const workDir = join(dir, stack);
+      mkdirSync(workDir);
+      const operation = {
+        verb: "preview",
+        backendUrl: store.backendUrl,
+        salt: saltOf(current[stack]),
+        input: inputs[stack],
+      };
+      const exchange = { give() {}, take: async (key) => key === "networkDone" || upstream.iam };
+      await runOperation(
+        { stack, workDir, operation, pulumi: { command: "pulumi", version: "3.125.0" } },
+        { exchange, faults, send: (message) => messages.push(message), signal: new AbortController().signal },
+      );
+      const steps = messages.filter(({ type, step }) => type === "step" && step.type.startsWith("aws:"));
+      expect(steps.map(({ step }) => `${step.action} ${step.urn} ${step.diffs}`)).toEqual([]);
+    }
+  },
+);
+
+test("a stack other than iam may not declare IAM", async () => {
+  const stack = await openStack(join(rig.home, "guard"), await installEchoPlugins(join(rig.home, "echo")));
+  const program = async () => {
+    const { provider } = openScope("cluster", { name: "demo", region: rig.region, account: rig.account, tags: {} });
+    new aws.iam.Role("stray", { assumeRolePolicy: "{}" }, { provider });
+  };
+  await expect(stack.preview({ program })).rejects.toThrow(/only the iam stack may declare IAM/);
+});

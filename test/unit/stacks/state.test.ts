@@ -1,0 +1,175 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, describe, expect, test, vi } from "vitest";
+import { TYPE } from "../../../src/programs/types.ts";
+import { upgradeRoute } from "../../../src/spec/upgrade-route.ts";
+import { driftBetween } from "../../../src/stacks/drift.ts";
+import { engineEnvironment } from "../../../src/stacks/environment.ts";
+import { assertAgreed, assertSafe } from "../../../src/stacks/gate.ts";
+import { readLock, withLock } from "../../../src/stacks/lock.ts";
+import { fileStore } from "../../../src/stacks/store/file.ts";
+import { ensureToolchain } from "../../../src/stacks/toolchain.ts";
+
+vi.mock("../../../src/stacks/install-pulumi.ts", () => ({
+  installPulumi: async () => ({ command: "/bin/true", version: "private" }),
+}));
+
+const root = mkdtempSync(join(tmpdir(), "stacks-"));
+const scratch = () => mkdtempSync(join(root, "dir-"));
+afterAll(() => rmSync(root, { recursive: true }));
+
+const checkpoint = (...resources) => ({ checkpoint: { latest: { resources } } });
+const script = (dir, name, body) => writeFileSync(join(dir, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+
+describe("the lock", () => {
+  const who = { command: "up", principal: "alice", pids: [] };
+
+  test("lets one of several runs in, and is released when that fails", async () => {
+    const store = fileStore(scratch());
+    const work = () => new Promise((_, reject) => setTimeout(reject, 200, new Error("broke")));
+    const outcomes = await Promise.allSettled([1, 2, 3].map(() => withLock(store, "prod", who, work)));
+    expect(outcomes.map(({ reason }) => reason.code ?? reason.message).sort()).toEqual(["broke", "locked", "locked"]);
+    expect(await readLock(store)).toBeUndefined();
+  });
+
+  test("is not released by a run that has lost it", async () => {
+    const store = fileStore(scratch());
+    await withLock(store, "prod", who, () => store.write("lock.json", '{"id":"other"}'));
+    expect(await readLock(store)).toEqual({ id: "other" });
+  });
+});
+
+test("drift is what someone changed, not an autoscaler's size or a new spelling of nothing", () => {
+  const group = (outputs) => ({
+    urn: "u::web-1",
+    id: "1",
+    type: TYPE.nodeGroup,
+    inputs: { tags: { "eks-install:group": "web" } },
+    outputs,
+  });
+  const before = checkpoint(group({ scalingConfig: { desiredSize: 2, maxSize: 4 }, labels: null }));
+  expect(
+    driftBetween(before, checkpoint(group({ scalingConfig: { desiredSize: 4, maxSize: 4 }, labels: {} }))),
+  ).toEqual([]);
+  expect(
+    driftBetween(before, checkpoint(group({ scalingConfig: { desiredSize: 2, maxSize: 4 }, labels: { a: "b" } }))),
+  ).toEqual([{ subject: "node group web", deleted: false, properties: ["labels"] }]);
+  expect(driftBetween(before, checkpoint())).toEqual([{ subject: "node group web", deleted: true, properties: [] }]);
+});
+
+describe("the gate", () => {
+  const step = (action, type, name = "x") => ({ action, type, urn: `u::${name}`, diffs: ["subnetIds"], inputs: {} });
+  const planOf = (...cluster) => ({
+    steps: { iam: [], network: [], cluster },
+    snapshot: { current: { cluster: checkpoint({ urn: "u::c", type: TYPE.cluster }) } },
+  });
+
+  test.for([
+    ["replace", TYPE.cluster, "would-replace-cluster"],
+    ["delete", TYPE.vpc, "would-replace-cluster"],
+    ["replace", TYPE.subnet, "would-replace-cluster"],
+    ["replace", TYPE.nodeGroup, "would-stop-nodes"],
+  ])("refuses to %s %s", ([action, type, code]) => {
+    expect(() => assertSafe(planOf(step(action, type)))).toThrow(expect.objectContaining({ code, exitCode: 2 }));
+  });
+
+  test("stops a second plan that takes away more than the first", () => {
+    const agreed = [step("delete", TYPE.addon, "a"), step("update", TYPE.addon, "b")];
+    expect(assertAgreed(agreed, [...agreed, step("create", TYPE.addon, "c")])).toBeUndefined();
+    expect(() => assertAgreed(agreed, [step("replace", TYPE.addon, "b")])).toThrow(
+      expect.objectContaining({ code: "plan-changed" }),
+    );
+  });
+});
+
+describe("an upgrade's route", () => {
+  const route = ({ from = "1.35", to, groups = [], recorded = from, converged = true }) =>
+    upgradeRoute({
+      from,
+      to,
+      offered: ["1.37", "1.36", "1.35"],
+      live: { groups },
+      record: { converged, spec: { version: recorded } },
+    }).map(({ version, repin }) => (repin ? version : `finish ${version}`));
+
+  test.for([
+    [{ to: "1.37" }, ["1.36", "1.37"]],
+    [{ to: "1.35" }, ["1.35"]],
+    [{ to: "1.36", groups: [{ version: "1.34" }] }, ["1.35", "1.36"]],
+    [{ to: "1.36", recorded: "1.34" }, ["1.35", "1.36"]],
+    [{ to: "1.37", from: "1.36", converged: false }, ["finish 1.36", "1.37"]],
+    [{ to: "1.37", recorded: "1.36", converged: false }, ["1.36", "1.37"]],
+  ])("for %j is %j", ([journey, steps]) => expect(route(journey)).toEqual(steps));
+
+  test.for(["1.34", "1.38", "latest"])("to %s is refused with the choices", (to) => {
+    expect(() => route({ to })).toThrow(expect.objectContaining({ hint: "Choose one of 1.35, 1.36, 1.37." }));
+  });
+});
+
+describe("the engine's environment", () => {
+  test("cannot be redirected, and follows --profile over keys", () => {
+    const ambient = {
+      PULUMI_BACKEND_URL: "x",
+      PULUMI_CONFIG_PASSPHRASE: "x",
+      PULUMI_SKIP_CHECKPOINTS: "true",
+      AWS_ACCESS_KEY_ID: "x",
+    };
+    const env = engineEnvironment(ambient, { dir: scratch(), region: "eu-west-1", profile: "prod" });
+    expect(Object.values(env)).not.toContain("x");
+    expect([env.AWS_PROFILE, env.PULUMI_SKIP_CHECKPOINTS]).toEqual(["prod", undefined]);
+  });
+
+  test("satisfies the eks plugin without an AWS CLI, and leaves the user's in charge of the rest", () => {
+    const theirs = scratch();
+    script(theirs, "aws", 'echo "theirs $*"');
+    const env = engineEnvironment({ PATH: theirs }, { dir: scratch(), region: "eu-west-1" });
+    expect(String(execFileSync("aws", ["--version"], { env }))).toMatch(/^aws-cli\/2\./);
+    expect(String(execFileSync("aws", ["configure", "export-credentials"], { env }))).toBe(
+      "theirs configure export-credentials\n",
+    );
+  });
+});
+
+describe("the toolchain", () => {
+  function setUp(body) {
+    const dir = scratch();
+    script(dir, "pulumi", body);
+    vi.stubEnv("XDG_CACHE_HOME", dir);
+    const titles = [];
+    const host = { notify: ({ title, status }) => status === "started" && titles.push(title) };
+    return {
+      dir,
+      titles,
+      context: { env: { PATH: dir, PULUMI_HOME: dir }, host, signal: new AbortController().signal },
+    };
+  }
+
+  test("installs exactly the plugins that are missing, with progress", async () => {
+    const { dir, titles, context } = setUp('[ "$1" = version ] && echo v3.125.0 || echo "$*" >> "$PULUMI_HOME/calls"');
+    mkdirSync(join(dir, "plugins", "resource-aws-v7.48.0"), { recursive: true });
+    mkdirSync(join(dir, "plugins", "resource-eks-v4.2.0"));
+    expect(await ensureToolchain(context)).toEqual({ command: "pulumi", version: "3.125.0" });
+    expect(readFileSync(join(dir, "calls"), "utf8").trim().split("\n").sort()).toEqual([
+      "plugin install resource eks 4.3.0",
+      "plugin install resource kubernetes 4.19.0",
+    ]);
+    expect(titles).toHaveLength(2);
+  });
+
+  test("takes a private CLI when the one on PATH is too old", async () => {
+    expect((await ensureToolchain(setUp("echo v3.124.0").context)).version).toBe("private");
+  });
+
+  test("says what to do when a download fails", async () => {
+    const { context } = setUp(
+      '[ "$1" = version ] && echo v3.200.0 && exit; echo "error: no route to host" >&2; exit 1',
+    );
+    await expect(ensureToolchain(context)).rejects.toMatchObject({
+      code: "download-failed",
+      message: expect.stringContaining("no route to host"),
+      hint: expect.stringContaining("HTTPS_PROXY"),
+    });
+  });
+});
