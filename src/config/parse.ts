@@ -6,7 +6,6 @@ import { type Config, configSchema } from "./schema.ts";
 import { withoutDefaults } from "./shape.ts";
 
 export const DEFAULT_GROUP = "default";
-const FARGATE_NAMESPACES = ["default", "kube-system"];
 
 /** What other tools call our settings. */
 const SYNONYMS: Record<string, string> = {
@@ -62,9 +61,11 @@ export function parseConfig(data: Data): { config?: Config; findings: Finding[] 
   if (!value) return { findings };
 
   const groups = value.nodeGroups ?? (value.autoMode ? [] : [managedGroup.parse({ name: DEFAULT_GROUP })]);
+  // Where there is nothing else to run on, a pod that is not selected, such as an add-on's, would stay Pending.
+  const namespaces = groups.length === 1 && !value.autoMode ? ["*"] : ["default", "kube-system"];
   const nodeGroups = groups.map((group) =>
     group.type === "fargate" && !group.namespaces && !group.selectors
-      ? { ...group, namespaces: [...FARGATE_NAMESPACES] }
+      ? { ...group, namespaces: [...namespaces] }
       : group,
   );
   const config = { ...value, nodeGroups };

@@ -9,7 +9,7 @@ const build = (flags, recorded?) => buildConfig({ name: "a", notes: [] }, flags,
 test("each compute type has its default", () => {
   expect(build({}).nodeGroups).toMatchObject([{ name: "default", type: "managed" }]);
   expect(build({ nodegroupType: "self-managed" }).nodeGroups).toMatchObject([{ type: "self-managed" }]);
-  expect(build({ nodegroupType: "fargate" }).nodeGroups).toMatchObject([{ namespaces: ["default", "kube-system"] }]);
+  expect(build({ nodegroupType: "fargate" }).nodeGroups).toMatchObject([{ namespaces: ["*"] }]);
   expect(build({ nodegroupType: "auto" })).toMatchObject({ autoMode: true, nodeGroups: [] });
 });
 
