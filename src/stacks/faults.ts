@@ -14,7 +14,7 @@ const ADVICE: { pattern: RegExp; code: string; hint: string }[] = [
   },
   {
     pattern: /AccessDenied|UnauthorizedOperation|not authorized to perform/,
-    code: "access-denied",
+    code: "aws-denied",
     hint: `\`eks-install policy\` prints what the deployer needs. Grant it and ${AGAIN}`,
   },
   {

@@ -76,7 +76,7 @@ test("a new instance type starts at the live size, and the old group goes only w
 test("what a removed group needs outlives it, after a failed try too", async () => {
   edit({ network: { nat: "single", zones: 2 }, nodeGroups: [web] });
   const denial = rig.faults.deny("eks:DeleteFargateProfile");
-  const first = await failed(rig, "access-denied", [...UP, "--allow-removals"]);
+  const first = await failed(rig, "aws-denied", [...UP, "--allow-removals"]);
   expect(first.stderr.match(/not authorized/g)).toHaveLength(1);
   expect(writesOutsideState(first.calls).filter((call) => /^(iam|ec2):(Delete|Detach|Release)/.test(call))).toEqual([]);
   denial.release();

@@ -89,8 +89,7 @@ test.concurrent.for(EXAMPLES)("examples/%s.yaml installs with the policy that is
     }
     if (LONG || brings) {
       await succeed(rig, ["destroy", "--yes"]);
-      // KMS keeps a key for 30 days after it is told to delete it.
-      expect((await contents(rig)).filter((line) => !/^kms.*PendingDeletion/.test(line))).toEqual(before);
+      expect(await contents(rig)).toEqual(before);
     }
     if (brings) expect(rig.calls().filter(({ service, write }) => service === "iam" && write)).toEqual([]);
     expect(audit.refused).toEqual([]);

@@ -88,7 +88,7 @@ test("when the plan cannot be made, nothing is applied", async () => {
   edit({ logs: { retentionDays: 30 } });
   // The eks plugin reads a self-managed group's image on every run of the program.
   rig.faults.deny("ec2:DescribeImages");
-  expect((await failed(rig, "access-denied", UP)).writes).toEqual([]);
+  expect((await failed(rig, "aws-denied", UP)).writes).toEqual([]);
 });
 
 test("a program that fails halfway deletes nothing, and a second run is locked out meanwhile", async () => {

@@ -47,7 +47,7 @@ test.concurrent("an install gets through passing faults, SIGTERM and nodes that 
 
     const roles = (await account.iam.listRoles({})).Roles.length;
     const denial = rig.faults.deny("eks:DeleteCluster");
-    await failed(rig, "access-denied", DESTROY);
+    await failed(rig, "aws-denied", DESTROY);
     denial.release();
     expect((await account.iam.listRoles({})).Roles).toHaveLength(roles);
     expect(JSON.parse(await account.readState("record.json")).converged).toBe(false);
@@ -62,7 +62,7 @@ test.concurrent("a half-made cluster is destroyed, and its name can be used agai
   withRig(async (rig) => {
     const before = await contents(rig);
     const denial = rig.faults.deny("eks:CreateCluster");
-    await failed(rig, "access-denied", UP);
+    await failed(rig, "aws-denied", UP);
     denial.release();
     await succeed(rig, DESTROY);
     expect(await contents(rig)).toEqual(before);

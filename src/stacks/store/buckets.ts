@@ -78,7 +78,7 @@ export async function broughtBucket(aws: Aws, name: string): Promise<Bucket> {
         const status = statusOf(cause);
         if (status === 404) {
           const hint = "Create it, or leave --state out to use a bucket that eks-install makes.";
-          throw new Refusal("state-missing", `There is no bucket named ${name}.`, { hint, cause });
+          throw new Refusal("no-bucket", `There is no bucket named ${name}.`, { hint, cause });
         }
         if (status === undefined || status >= 500) throw cause;
         return cause.$response?.headers["x-amz-bucket-region"];

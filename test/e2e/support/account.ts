@@ -47,8 +47,8 @@ export function accountOf(rig, name) {
   };
 }
 
-/** All that the account holds but the state bucket and the service-linked roles that AWS makes for itself. */
-export const contents = async (rig) => (await rig.inventory()).filter((line) => !/^s3\b|aws-service-role/.test(line));
+/** All that the account holds but the state bucket. */
+export const contents = async (rig) => (await rig.inventory()).filter((line) => !/^s3\b/.test(line));
 
 /** Runs a command that must exit 2 with this code and write nothing, and returns the error's text. */
 export async function refused(rig, code, args, options) {
