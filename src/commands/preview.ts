@@ -28,7 +28,7 @@ export const preview: Command = async (invocation) => {
       ...(removals.length > 0 ? [`With --yes, up needs --allow-removals for: ${removals.join(", ")}.`] : []),
     ];
     const notes = [...proposal.notes, ...warnings.map((message) => ({ level: "warning" as const, message }))];
-    const shown = { ...proposal, notes, cost: await prices(PRICES_WAIT_MS) };
+    const shown = { ...proposal, notes, cost: await prices(PRICES_WAIT_MS, proposal.plan.sizes) };
 
     const changed = changes.length > 0;
     await publishToGithub(invocation.io.env, { summary: planMarkdown(shown), outputs: { changes: String(changed) } });

@@ -2,7 +2,7 @@ import { type Live, readLive } from "../aws/live.ts";
 import { runChecks } from "../checks/index.ts";
 import type { Config } from "../config/schema.ts";
 import { requestedSizes } from "../config/sizes.ts";
-import { type CostReport, startCost } from "../cost/index.ts";
+import { type Reporter, startCost } from "../cost/index.ts";
 import { Refusal } from "../errors.ts";
 import { type Change, type Drift, stage } from "../host.ts";
 import { STACKS } from "../programs/inputs.ts";
@@ -106,13 +106,9 @@ export async function propose(
 }
 
 /** Fetches prices while the plan is made, and returns a way to read those that have come. */
-export function costOf(
-  { aws, signal }: Run,
-  spec: Promise<Spec>,
-  previous?: Spec,
-): (waitMs?: number) => Promise<CostReport> {
+export function costOf({ aws, signal }: Run, spec: Promise<Spec>, previous?: Spec): Reporter {
   const started = spec.then((next) => startCost(aws, next, previous));
-  const report = async (waitMs?: number): Promise<CostReport> => (await started).report(waitMs);
+  const report: Reporter = async (...args) => (await started).report(...args);
   // A Spec that cannot be made is reported by `propose`.
   started.catch(() => {});
   // A report drops the requests in flight, which would keep the process alive.

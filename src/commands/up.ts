@@ -27,7 +27,7 @@ export const up: Command = async (given) => {
     if (isIdle(proposal)) return finish(invocation, run, proposal, storedOutputs(proposal));
 
     if (proposal.isNew || proposal.changes.length > 0) {
-      const shown = { ...proposal, cost: await cost() };
+      const shown = { ...proposal, cost: await cost(0, proposal.plan.sizes) };
       run.host.notify({ type: "text", text: renderPlan(shown) });
       await publishToGithub(invocation.io.env, { summary: planMarkdown(shown) });
       await assertPermitted(invocation, run, proposal);

@@ -1,6 +1,7 @@
 import type { Aws } from "../aws/session.ts";
 import { kubernetesVersions } from "../spec/offers.ts";
-import type { Spec } from "../spec/types.ts";
+import { isInstanceGroup, sizeOf } from "../spec/query.ts";
+import type { LiveSizes, Spec } from "../spec/types.ts";
 import { type Item, itemsOf, leftOutOf, type Range } from "./items.ts";
 import { type Currency, currencyOf, PriceList } from "./prices.ts";
 import { type Disk, diskUsage, instance } from "./products.ts";
@@ -56,8 +57,18 @@ function changeOf(before: Item[], after: Item[], prices: PriceList): Range | nul
   return allKnown([...gone, ...added]) ? range((size) => cents(totalOf(added)[size] - totalOf(gone)[size])) : null;
 }
 
+/** `sizes` are the groups' live ones, which an autoscaler may have moved from those in the Spec. */
+export type Reporter = (waitMs?: number, sizes?: LiveSizes) => Promise<CostReport>;
+
+const atSizes = (spec: Spec, sizes: LiveSizes): Spec => ({
+  ...spec,
+  nodeGroups: spec.nodeGroups.map((group) =>
+    isInstanceGroup(group) ? { ...group, desired: sizeOf(group, sizes) } : group,
+  ),
+});
+
 /** Starts fetching prices. `report` gives what has arrived by then, or within `waitMs`, and drops the rest. */
-export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report(waitMs?: number): Promise<CostReport> } {
+export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report: Reporter } {
   const prices = new PriceList(aws);
   const extended = new Map<string, boolean>();
   const items = (of: Spec | undefined): Item[] => (of ? itemsOf(of, extended.get(of.version)) : []);
@@ -72,15 +83,16 @@ export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report(waitM
   );
   const loading = Promise.all([load(), support]);
   return {
-    async report(waitMs = 0) {
+    async report(waitMs = 0, sizes = {}) {
       await prices.settle(loading, waitMs);
-      const lines = items(spec).map((item) => priced(item, prices));
+      const [now, before] = [atSizes(spec, sizes), previous && atSizes(previous, sizes)];
+      const lines = items(now).map((item) => priced(item, prices));
       return {
         currency: currencyOf(aws),
         lines,
         total: totalOf(lines),
         complete: allKnown(lines),
-        ...(previous && { change: changeOf(items(previous), items(spec), prices) }),
+        ...(before && { change: changeOf(items(before), items(now), prices) }),
         leftOut: leftOutOf(spec),
       };
     },

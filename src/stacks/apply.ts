@@ -10,7 +10,7 @@ import type { Run } from "./run.ts";
 
 export const TITLES: Record<StackName, string> = { iam: "IAM", network: "Network", cluster: "Cluster" };
 
-export interface Pass<S extends StackName> extends Pick<Operation, "targets" | "replace" | "handovers"> {
+export interface Pass<S extends StackName> extends Pick<Operation, "withoutDeletes" | "replace" | "handovers"> {
   input: Inputs[S];
   /** Added to the stack's title, for a second pass. */
   note?: string;

@@ -107,7 +107,7 @@ function regrouping({ spec, snapshot }: Plan, name: string | undefined): string[
     (from): Record<string, unknown> => ({ ...from?.nodeGroups.find((group) => group.name === name) }),
   );
   const keys = Object.keys({ ...before, ...after }).filter(
-    (key) => key !== "id" && JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
+    (key) => key !== "id" && key !== "desired" && JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
   );
   return [
     ...keys.map((key) => detail(key, before?.[key], after?.[key])),

@@ -59,6 +59,8 @@ const tidy = (message: string): string =>
     .replace(/\s+/g, " ")
     .trim();
 
+export const isNoise = ({ message }: Fault): boolean => NOISE.test(tidy(message));
+
 /** The first real cause, once, with advice. The rest is in the log. */
 export function engineFailure(
   stack: StackName,
@@ -66,7 +68,7 @@ export function engineFailure(
   faults: Fault[],
   steps: Map<string, Step>,
 ): Failure {
-  const fault = faults.find(({ message }) => !NOISE.test(tidy(message))) ?? faults[0];
+  const fault = faults.find((candidate) => !isNoise(candidate)) ?? faults[0];
   const cause = tidy(fault?.message ?? "the engine gave no reason");
   if (verb === "preview" && /marked for protection|is protected/.test(cause))
     return protectedRefusal(cause.match(/::([^:"]+)"/)?.[1]);

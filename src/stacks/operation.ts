@@ -9,7 +9,8 @@ import {
 import SemVer from "semver/classes/semver.js";
 import type { Exchange } from "../programs/inputs.ts";
 import { PROJECT } from "./checkpoint.ts";
-import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
+import { isNoise } from "./faults.ts";
+import { DELETES_HELD, type Fault, type FromWorker, type Step, type ToWorker } from "./protocol.ts";
 
 type Request = Extract<ToWorker, { type: "run" }>;
 
@@ -37,7 +38,10 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   const { signal, send } = channel;
   const [stack, program] = await Promise.all([
     openStack(request),
-    input && import("./program.ts").then(({ inlineProgram }) => inlineProgram(request.stack, input, channel.exchange)),
+    input &&
+      import("./program.ts").then(({ inlineProgram }) =>
+        inlineProgram(request.stack, request.operation, channel.exchange),
+      ),
   ]);
   let summarised = false;
   const options = {
@@ -58,7 +62,13 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   // The program is not on the workspace: there, refresh and destroy would need Pulumi 3.181.
   if (verb === "refresh") await stack.refresh(options);
   else if (verb === "destroy") await stack.destroy({ ...options, targetDependents: target !== undefined });
-  else await stack[verb]({ ...options, replace, program: program?.run });
+  else {
+    await stack[verb]({ ...options, replace, program: program?.run }).catch((error: unknown) => {
+      const faults = channel.faults.filter(({ message }) => !message.includes(DELETES_HELD));
+      channel.faults.splice(0, Number.POSITIVE_INFINITY, ...faults);
+      if (!program?.heldDeletes() || !faults.every(isNoise)) throw error;
+    });
+  }
   // Lost events would look like a plan with no changes.
   if (verb === "preview" && !summarised) throw new Error("The engine's plan could not be read to its end.");
   return program?.outputs();

@@ -1,6 +1,7 @@
-import { Output } from "@pulumi/pulumi";
+import { Output, runtime } from "@pulumi/pulumi";
 import { programs } from "../programs/index.ts";
-import type { Exchange, Inputs, StackName } from "../programs/inputs.ts";
+import type { Exchange, StackName } from "../programs/inputs.ts";
+import { DELETES_HELD, type Operation } from "./protocol.ts";
 
 /** A copy that fills in as outputs resolve. Those that a preview cannot know stay out. */
 function mirror(tree: object): object {
@@ -12,19 +13,32 @@ function mirror(tree: object): object {
   return copy;
 }
 
-/** A stack's program with its inputs in a closure, and its outputs as plain values once it has run. */
+interface InlineProgram {
+  run(): Promise<object>;
+  /** As plain values, once it has run. */
+  outputs(): unknown;
+  heldDeletes(): boolean;
+}
+
 export function inlineProgram(
   stack: StackName,
-  input: Inputs[StackName],
+  { input, withoutDeletes }: Operation,
   exchange: Exchange,
-): { run(): Promise<object>; outputs(): unknown } {
+): InlineProgram {
   let outputs: object | undefined;
+  let held = false;
   return {
     async run() {
       const result = programs[stack](input as never, exchange);
       outputs = mirror(result);
-      return result;
+      if (!withoutDeletes) return result;
+      // The engine deletes last, and only after a program that succeeded. Targets cannot do this: Pulumi 3.125
+      // fails when what it is to leave depends on a target, or an unchanged resource depends on what it is to leave.
+      await runtime.waitForRPCs();
+      held = true;
+      throw new Error(DELETES_HELD);
     },
     outputs: () => outputs,
+    heldDeletes: () => held,
   };
 }

@@ -10,10 +10,15 @@ export interface Operation<S extends StackName = StackName> {
   input?: Inputs[S];
   /** What the program may take from the start. The rest is sent as it comes. */
   handovers?: Partial<Handovers>;
-  /** Touch only these URNs. */
+  /** For an up: create and update, and leave what is no longer declared. */
+  withoutDeletes?: boolean;
+  /** For a destroy: only these URNs and what depends on them. */
   targets?: string[];
   replace?: string[];
 }
+
+/** The error by which a program that has done all its work keeps the engine from going on to deletes. */
+export const DELETES_HELD = "Not a fault: deletes are held back until nothing needs what they remove";
 
 export interface Pulumi {
   command: string;

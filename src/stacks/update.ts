@@ -1,7 +1,7 @@
 import { type Inputs, type StackName, slices } from "../programs/inputs.ts";
 import type { IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
 import { applyStack, type Pass } from "./apply.ts";
-import { allResources, type Checkpoint, outputsOf } from "./checkpoint.ts";
+import { outputsOf } from "./checkpoint.ts";
 import { endingAutoMode } from "./departures.ts";
 import { assertAgreed } from "./gate.ts";
 import { clusterInput, halfMade, issuerOf, isUnchanged, type Plan, planCluster, sameUpstream } from "./plan.ts";
@@ -9,16 +9,6 @@ import type { Step } from "./protocol.ts";
 import { type Run, together } from "./run.ts";
 
 const removes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
-
-/**
- * Targets that keep the engine from deleting. Unchanged resources are among them: with those left out, Pulumi 3.125
- * fails where two of them depend on something that is no longer declared.
- */
-function staying(checkpoint: Checkpoint, steps: Step[]): string[] {
-  const urns = new Set([...allResources(checkpoint), ...steps].map(({ urn }) => urn));
-  for (const { action, urn } of steps) if (action === "delete") urns.delete(urn);
-  return [...urns];
-}
 
 /**
  * Changes a live cluster. The engine sees no dependency between stacks, so everything new is added first, in order;
@@ -37,7 +27,7 @@ export async function update(run: Run, plan: Plan, vacate: () => Promise<void>):
     if (steps.length === 0 && isUnchanged(plan, stack)) return outputsOf(snapshot.current, stack);
     if (!removes(steps)) return applyStack(shared, plan, stack, pass);
     if (steps.every(({ action }) => action === "delete")) return undefined;
-    return applyStack(shared, plan, stack, { ...pass, targets: staying(snapshot.current[stack], steps) });
+    return applyStack(shared, plan, stack, { ...pass, withoutDeletes: true });
   }
   const shrink = <S extends StackName>(stack: S, input: Inputs[S], rest?: Partial<Pass<S>>): Promise<Outputs[S]> =>
     applyStack(run, plan, stack, { input, ...rest, note: "removing" });
