@@ -3,13 +3,12 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Flags, Io, Result } from "./commands/types.ts";
 import { EXIT, Refusal } from "./errors.ts";
-import { isOn, withVariables } from "./ui/environment.ts";
+import { isOn, wantsColour, withVariables } from "./ui/environment.ts";
 import { asFailure, errorDocument, renderFailure } from "./ui/error.ts";
 import { fold } from "./ui/fold.ts";
 import type { TerminalHost } from "./ui/host.ts";
 import { flagsOf, parse } from "./ui/parse.ts";
 import { withSignals } from "./ui/signals.ts";
-import { chooseColour, wantsColour } from "./ui/style.ts";
 
 function needsTerminal(name: string, flags: Flags, io: Io): Refusal {
   const hasFile = flags.file || ["yaml", "yml", "json"].some((type) => existsSync(join(io.cwd, `eks-install.${type}`)));
@@ -26,7 +25,6 @@ function needsTerminal(name: string, flags: Flags, io: Io): Refusal {
 
 /** Runs one command line and returns its exit code. Nothing else prints an error or writes to stdout. */
 export async function run(argv: string[], io: Io): Promise<number> {
-  chooseColour([io.stdout, io.stderr], io.env);
   const writer = (stream: NodeJS.WriteStream) => (text: string) =>
     stream.write(wantsColour(stream, io.env) ? text : stripVTControlCharacters(text));
   const [out, err] = [writer(io.stdout), writer(io.stderr)];
@@ -42,8 +40,9 @@ export async function run(argv: string[], io: Io): Promise<number> {
   try {
     const parsed = parse(argv);
     if (!("row" in parsed)) return print(parsed);
-    const { flags, warnings } = withVariables(parsed.flags, flagsOf(parsed.row), io.env);
     const { name, row, args } = parsed;
+    if ("answer" in row) return print(await row.answer(args));
+    const { flags, warnings } = withVariables(parsed.flags, flagsOf(row), io.env);
     const controller = new AbortController();
     const { signal } = controller;
     // Loaded only now, so that help and usage errors do not pay for it.

@@ -1,8 +1,8 @@
 import { completionScripts } from "../ui/completion.ts";
-import type { Command } from "./types.ts";
+import type { Result } from "./types.ts";
 
-export const completion: Command = async ({ args }) => {
+export function completion(args: string[]): Result {
   const shell = args[0] as keyof typeof completionScripts;
   const script = completionScripts[shell]();
   return { json: { shell, script }, text: script };
-};
+}

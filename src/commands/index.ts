@@ -1,8 +1,15 @@
 import { CONFIG_FLAGS } from "../config/flags.ts";
-import type { Command, Flags } from "./types.ts";
+import type { Command, Flags, Result } from "./types.ts";
 
 /** One row for each command. Help, completion and the parser are made from it, so it imports nothing heavy. */
-export interface CommandRow {
+export type CommandRow = About & ({ load: () => Promise<Command> } | Lookup);
+
+/** Answered from its arguments alone, as --help is: with no host, log or signal handling to load. */
+interface Lookup {
+  answer: (args: string[]) => Promise<Result>;
+}
+
+interface About {
   summary: string;
   /** What follows `eks-install`, and what it does. */
   examples: [line: string, meaning: string][];
@@ -12,7 +19,6 @@ export interface CommandRow {
   changes?: boolean;
   /** It has no progress to show, and is spared the time that the live display takes to load. */
   instant?: boolean;
-  load: () => Promise<Command>;
 }
 
 export const SHELLS = ["bash", "zsh", "fish"] as const;
@@ -148,7 +154,6 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [],
     argument: { syntax: "<shell>", help: "the shell", choices: SHELLS },
-    instant: true,
-    load: async () => (await import("./completion.ts")).completion,
+    answer: async (args) => (await import("./completion.ts")).completion(args),
   },
 };

@@ -33,3 +33,9 @@ export function withVariables(
   }
   return { flags: { ...fromVariables, ...typed }, warnings };
 }
+
+export function wantsColour(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): boolean {
+  if (env.NO_COLOR) return false;
+  if (env.FORCE_COLOR) return !["0", "false"].includes(env.FORCE_COLOR);
+  return Boolean(stream.isTTY) && env.TERM !== "dumb";
+}

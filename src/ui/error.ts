@@ -1,6 +1,10 @@
+import { styleText } from "node:util";
 import { isDenied } from "../aws/errors.ts";
 import { EXIT, Failure, messageOf, type Problem } from "../errors.ts";
-import { style } from "./style.ts";
+
+/** Node's own colours, since a usage error must not wait for chalk to load. They are stripped where unwanted. */
+const paint = (colour: Parameters<typeof styleText>[0], text: string): string =>
+  styleText(colour, text, { validateStream: false });
 
 const NETWORK_CODES = /^(ENOTFOUND|EAI_AGAIN|ECONN\w+|ETIMEDOUT|E(HOST|NET)UNREACH|EPIPE)$/;
 
@@ -43,7 +47,7 @@ export function asFailure(cause: unknown): Failure {
 export const renderProblems = (problems: Problem[]): string =>
   problems
     .map(({ where, message, hint }) => {
-      const lines = `${where && !message.startsWith(where) ? `${style.bold(where)}: ` : ""}${message}${hint ? `\n${style.cyan(hint)}` : ""}`;
+      const lines = `${where && !message.startsWith(where) ? `${paint("bold", where)}: ` : ""}${message}${hint ? `\n${paint("cyan", hint)}` : ""}`;
       return `  - ${lines.replaceAll("\n", "\n    ")}`;
     })
     .join("\n");
@@ -51,9 +55,9 @@ export const renderProblems = (problems: Problem[]): string =>
 export function renderFailure({ code, message, hint, problems, exitCode }: Failure, log?: string): string {
   const head =
     exitCode === EXIT.interrupted
-      ? style.yellow(message)
-      : `${style.red.bold("Error:")} ${message} ${style.dim(`[${code}]`)}`;
-  const lines = [head, renderProblems(problems), style.cyan(hint), log && style.dim(`Log: ${log}`)];
+      ? paint("yellow", message)
+      : `${paint(["red", "bold"], "Error:")} ${message} ${paint("dim", `[${code}]`)}`;
+  const lines = [head, renderProblems(problems), paint("cyan", hint), log && paint("dim", `Log: ${log}`)];
   return lines.filter(Boolean).join("\n");
 }
 

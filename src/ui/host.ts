@@ -4,6 +4,7 @@ import { COMMANDS } from "../commands/index.ts";
 import type { Flags, Io } from "../commands/types.ts";
 import { EXIT, type Failure } from "../errors.ts";
 import type { Host, HostEvent, Question } from "../host.ts";
+import { wantsColour } from "./environment.ts";
 import { fold } from "./fold.ts";
 import { openLog } from "./log-file.ts";
 import { plainPrinter } from "./progress-plain.ts";
@@ -43,6 +44,7 @@ export async function createHost(
     command,
     `eks-install ${pkg.version} ${command} ${JSON.stringify(flags)} on Node ${process.version}`,
   );
+  style.level = [io.stdout, io.stderr].some((stream) => wantsColour(stream, io.env)) ? 1 : 0;
   const isCi = Boolean(io.env.CI) && !["0", "false"].includes(io.env.CI ?? "");
   const live = io.stderr.isTTY && io.env.TERM !== "dumb" && !isCi && !flags.verbose && !COMMANDS[command]?.instant;
   const printer = live

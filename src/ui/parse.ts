@@ -47,7 +47,7 @@ function optionsFor(key: keyof Flags): Option[] {
   return negation ? [option, new Option(`--no-${longName(key).slice(2)}`, negation)] : [option];
 }
 
-function buildProgram(print: (text: string) => void, found: (call: Call) => void): Command {
+function buildProgram(words: string[], print: (text: string) => void, found: (call: Call) => void): Command {
   const program = new Command("eks-install")
     .description("Take an AWS account to a working, safe EKS cluster, and back to nothing.")
     .usage("<command> [flags]")
@@ -62,6 +62,8 @@ function buildProgram(print: (text: string) => void, found: (call: Call) => void
 
   for (const [name, row] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(row.summary).addHelpText("before", examples(row.examples));
+    // Only a command that is named can be run or explained, and making every command's flags slows each start.
+    if (!words.includes(name)) continue;
     for (const option of flagsOf(row).flatMap(optionsFor)) command.addOption(option);
     if (row.argument) {
       const argument = new Argument(row.argument.syntax, row.argument.help);
@@ -106,9 +108,13 @@ function usageRefusal(error: CommanderError, argv: string[]): Refusal {
 
 /** The command to run, or the answer itself for --help and --version. */
 export function parse(argv: string[]): Call | Result {
+  // --json may also come before the command, and is read from argv by the caller.
+  const given = argv[0] === "--json" ? argv.slice(1) : argv;
+  const words = given.length > 0 ? given : ["--help"];
   let printed = "";
   let call: Call | undefined;
   const program = buildProgram(
+    words,
     (text) => {
       printed += text;
     },
@@ -116,9 +122,6 @@ export function parse(argv: string[]): Call | Result {
       call = found;
     },
   );
-  // Of the flags, only --json may also come before the command.
-  const [first, ...rest] = argv[0] === "--json" ? [...argv.slice(1), ...(argv.length > 1 ? ["--json"] : [])] : argv;
-  const words = first === undefined ? ["--help"] : [first, ...rest];
   try {
     program.parse(words, { from: "user" });
   } catch (error) {
