@@ -6,6 +6,7 @@ import { type Reporter, startCost } from "../cost/index.ts";
 import { Refusal } from "../errors.ts";
 import { type Change, type Drift, stage } from "../host.ts";
 import { STACKS } from "../programs/inputs.ts";
+import { isInstanceGroup, sizeOf } from "../spec/query.ts";
 import type { LiveSizes, Spec } from "../spec/types.ts";
 import { changesOf } from "../stacks/changes.ts";
 import { awsResources, controlPlaneOf } from "../stacks/checkpoint.ts";
@@ -43,12 +44,9 @@ export const runOn = <T>(
 
 /** Each group keeps its live size within its bounds, unless the user has asked for another. */
 function sizesOf(spec: Spec, live: Live, resizing: string[]): LiveSizes {
-  const groups = spec.nodeGroups.filter((group) => group.type !== "fargate");
+  const groups = spec.nodeGroups.filter(isInstanceGroup);
   return Object.fromEntries(
-    groups.map(({ name, min, max, desired }) => {
-      const size = resizing.includes(name) ? desired : (live.sizes[name] ?? desired);
-      return [name, Math.min(max, Math.max(min, size))];
-    }),
+    groups.map((group) => [group.name, sizeOf(group, resizing.includes(group.name) ? {} : live.sizes)]),
   );
 }
 

@@ -34,6 +34,7 @@ export function inlineProgram(
       if (!withoutDeletes) return result;
       // The engine deletes last, and only after a program that succeeded. Targets cannot do this: Pulumi 3.125
       // fails when what it is to leave depends on a target, or an unchanged resource depends on what it is to leave.
+      // @ts-expect-error: the SDK, whose version is pinned, exports this without declaring it
       await runtime.waitForRPCs();
       held = true;
       throw new Error(DELETES_HELD);

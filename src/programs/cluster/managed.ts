@@ -2,11 +2,12 @@ import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
 import { groupName } from "../../spec/names.ts";
+import { sizeOf } from "../../spec/query.ts";
 import type { ManagedGroupSpec } from "../../spec/types.ts";
 import { TYPE } from "../types.ts";
 import { roleOf, type Site, subnetsOf } from "./site.ts";
 import { allowSsh } from "./ssh.ts";
-import { groupTags, sizeOf, templateSettings, userDataOf } from "./template.ts";
+import { groupTags, templateSettings, userDataOf } from "./template.ts";
 
 const EFFECT = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
@@ -37,7 +38,7 @@ export function createManagedGroup(site: Site, group: ManagedGroupSpec, dependsO
       instanceTypes: brought?.hasInstanceType ? undefined : group.instanceTypes,
       capacityType: group.spot ? "SPOT" : "ON_DEMAND",
       ...(eksImage && { amiType: group.amiType, version: group.version, releaseVersion: group.releaseVersion }),
-      scalingConfig: { minSize: group.min, maxSize: group.max, desiredSize: sizeOf(site, group) },
+      scalingConfig: { minSize: group.min, maxSize: group.max, desiredSize: sizeOf(group, site.sizes) },
       labels: group.labels,
       taints: group.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECT[effect] })),
       tags: groupTags(site, group),

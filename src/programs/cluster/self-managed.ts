@@ -2,11 +2,12 @@ import type * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
 import { groupName, TAG } from "../../spec/names.ts";
+import { sizeOf } from "../../spec/query.ts";
 import type { SelfManagedGroupSpec } from "../../spec/types.ts";
 import { TYPE } from "../types.ts";
 import { roleOf, type Site, subnetsOf } from "./site.ts";
 import { allowSsh } from "./ssh.ts";
-import { groupTags, sizeOf, templateSettings, userDataOf } from "./template.ts";
+import { groupTags, templateSettings, userDataOf } from "./template.ts";
 
 export function createSelfManagedGroup(
   site: Site,
@@ -58,7 +59,7 @@ export function createSelfManagedGroup(
       nodeUserDataOverride: userDataOf(site, group).apply(String),
       minSize: group.min,
       maxSize: group.max,
-      desiredCapacity: sizeOf(site, group),
+      desiredCapacity: sizeOf(group, site.sizes),
     },
     { providers: [site.provider], dependsOn },
   );

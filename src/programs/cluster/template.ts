@@ -8,8 +8,6 @@ import type { Site } from "./site.ts";
 export const groupTags = (site: Site, group: InstanceGroupSpec): Record<string, string> =>
   site.tags({ ...group.tags, [TAG.group]: group.name });
 
-export const sizeOf = ({ sizes }: Site, group: InstanceGroupSpec): number => sizes[group.name] ?? group.desired;
-
 export function userDataOf({ spec, cluster }: Site, group: InstanceGroupSpec): pulumi.Output<string | undefined> {
   const { endpoint, certificateAuthority, kubernetesNetworkConfig: network } = cluster.eksCluster;
   const serviceCidr = spec.ipFamily === "ipv6" ? network.serviceIpv6Cidr : network.serviceIpv4Cidr;
