@@ -8,11 +8,13 @@ import { renderRoles } from "../ui/roles.ts";
 import { locateTarget, openTarget, resolveTarget } from "./target.ts";
 import type { Command, Invocation, Result } from "./types.ts";
 
+const POLICIES_A_ROLE = 10;
+
 /** One JSON document after another, which is plain JSON when one is enough. */
 function print({ host }: Invocation, statements: Statement[], cautions: string[] = []): Result {
   const policies = pack(statements);
   if (policies.length > 1) {
-    const message = `These are ${policies.length} managed policies, since IAM allows ${POLICY_SIZE_LIMIT} characters in one. Attach them all.`;
+    const message = `These are ${policies.length} managed policies, since IAM allows ${POLICY_SIZE_LIMIT} characters in one. Attach them all${policies.length > POLICIES_A_ROLE ? `, after raising the IAM quota of ${POLICIES_A_ROLE} a role` : ""}.`;
     host.notify({ type: "note", level: "info", message });
   }
   for (const message of cautions) host.notify({ type: "note", level: "warning", message });

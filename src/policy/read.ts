@@ -71,6 +71,10 @@ export function readStatements(place: Place): Statement[] {
       ["*"],
     ),
     ...allow("ReadCluster", actions("eks", "Describe* List*"), eksResources(place)),
+    // The provider's image look-up asks about the instance that the image was made from, which is not in this account.
+    ...allow("AskAboutImageSources", ["ec2:GetInstanceUefiData"], [arnIn(place, "ec2")("instance/*")], {
+      Null: { "ec2:InstanceType": "true" },
+    }),
     ...allow("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}:*:parameter/aws/service/*`]),
     ...allow(
       "ReadRoles",

@@ -87,49 +87,56 @@ function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: Scope): boo
   return madeByController && isOwned(tags, name);
 }
 
-/** The parts of the rules that refer to one group, and nothing of the ranges and groups that share a rule with it. */
-const referringTo = (GroupId: string | undefined, rules: IpPermission[] = []): IpPermission[] =>
-  rules
-    .filter((rule) => rule.UserIdGroupPairs?.some((pair) => pair.GroupId === GroupId))
-    .map(({ IpProtocol, FromPort, ToPort }) => ({ IpProtocol, FromPort, ToPort, UserIdGroupPairs: [{ GroupId }] }));
+/** The parts of the rules that refer to one of `groups`, and nothing of the ranges and groups that share a rule with them. */
+const referringTo = (groups: SecurityGroup[], rules: IpPermission[] = []): IpPermission[] =>
+  rules.flatMap(({ IpProtocol, FromPort, ToPort, UserIdGroupPairs = [] }) =>
+    UserIdGroupPairs.filter((pair) => groups.some((group) => group.GroupId === pair.GroupId)).map(({ GroupId }) => ({
+      IpProtocol,
+      FromPort,
+      ToPort,
+      UserIdGroupPairs: [{ GroupId }],
+    })),
+  );
+
+async function revoke(aws: Aws, holder: SecurityGroup, referred: SecurityGroup[]): Promise<void> {
+  for (const [Command, rules] of [
+    [RevokeSecurityGroupIngressCommand, holder.IpPermissions],
+    [RevokeSecurityGroupEgressCommand, holder.IpPermissionsEgress],
+  ] as const) {
+    const IpPermissions = referringTo(referred, rules);
+    if (IpPermissions.length === 0) continue;
+    await unless(aws.client(EC2Client).send(new Command({ GroupId: holder.GroupId, IpPermissions })), isNotFound);
+  }
+}
 
 export const securityGroups: Finder = async (aws, scope) => {
-  const client = aws.client(EC2Client);
   const all = await groupsIn(aws, scope.vpcId);
   const leftovers = all.filter((group) => isLeftover(group, scope));
+  const staying = all.filter((group) => !leftovers.includes(group));
   return leftovers.map((group) => {
-    const referrers = all
-      .filter((other) => other !== group)
-      .map((other) => ({
-        other,
-        ingress: referringTo(group.GroupId, other.IpPermissions),
-        egress: referringTo(group.GroupId, other.IpPermissionsEgress),
-      }))
-      .filter(({ ingress, egress }) => ingress.length + egress.length > 0);
+    const refers = (rules?: IpPermission[]) => referringTo([group], rules).length > 0;
+    const holders = staying.filter((other) => refers(other.IpPermissions) || refers(other.IpPermissionsEgress));
     // Controllers let a load balancer in through the nodes' group, which they know by its tag. Any other rule is the user's.
-    const foreign = referrers.filter(
-      ({ other, egress }) =>
-        !leftovers.includes(other) &&
-        !(isForLoadBalancer(group) && lifecycleTag(scope.name) in tagMap(other.Tags) && egress.length === 0),
-    );
-    const holders = foreign.map(({ other }) => `${other.GroupId} (${other.GroupName})`).join(", ");
+    const isControllers = (holder: SecurityGroup) =>
+      isForLoadBalancer(group) &&
+      lifecycleTag(scope.name) in tagMap(holder.Tags) &&
+      !refers(holder.IpPermissionsEgress);
+    const users = holders.filter((it) => !isControllers(it)).map((it) => `${it.GroupId} (${it.GroupName})`);
     return {
       kind: "security group",
       id: `${group.GroupId}`,
       detail: group.GroupName,
       goesWithCluster: group.GroupName?.startsWith(`eks-cluster-sg-${scope.name}-`),
-      obstacle: holders ? `a rule in ${holders} refers to it` : undefined,
+      obstacle: users.length > 0 ? `a rule in ${users.join(", ")} refers to it` : undefined,
       async remove() {
-        for (const { other, ingress, egress } of referrers) {
-          const { GroupId } = other;
-          const revoked = Promise.all([
-            ingress.length > 0 &&
-              client.send(new RevokeSecurityGroupIngressCommand({ GroupId, IpPermissions: ingress })),
-            egress.length > 0 && client.send(new RevokeSecurityGroupEgressCommand({ GroupId, IpPermissions: egress })),
-          ]);
-          await unless(revoked, isNotFound);
-        }
-        await client.send(new DeleteSecurityGroupCommand({ GroupId: group.GroupId }));
+        // Groups that refer to each other can go once each has let go of the others.
+        await revoke(
+          aws,
+          group,
+          leftovers.filter((other) => other !== group),
+        );
+        for (const holder of holders) await revoke(aws, holder, [group]);
+        await aws.client(EC2Client).send(new DeleteSecurityGroupCommand({ GroupId: group.GroupId }));
       },
     };
   });
