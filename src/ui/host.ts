@@ -78,9 +78,7 @@ export async function createHost(
       const { message } = question;
       if (question.type === "confirm")
         return await prompt({ io, signal }, { type: "confirm", message, default: false });
-      return (
-        (await prompt<string>({ io, signal }, { type: "input", message: `${message}:` })).trim() === question.expected
-      );
+      return (await prompt<string>({ io, signal }, { type: "input", message })).trim() === question.expected;
     } finally {
       printer.resume();
     }

@@ -10,8 +10,10 @@ export async function prompt<T>(
   question: Unnamed<DistinctQuestion>,
 ): Promise<T> {
   const ask = inquirer.createPromptModule({ input: io.stdin, output: io.stderr, signal });
+  // The answer is shown right after the question, and without colour nothing else parts them.
+  const message = String(question.message).replace(/[^?]$/, "$&:");
   try {
-    return (await ask([{ ...question, name: "answer" } as DistinctQuestion])).answer;
+    return (await ask([{ ...question, message, name: "answer" } as DistinctQuestion])).answer;
   } catch (error) {
     if (error instanceof Error && /^(Exit|Abort)PromptError$/.test(error.name)) throw new Interrupted();
     throw error;

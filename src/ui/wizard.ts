@@ -63,8 +63,9 @@ async function instanceChoices(aws: Aws) {
     aws,
     types.map(({ name }) => name),
   );
+  const unknown = Object.values(prices).some(Boolean) ? style.dim("unknown") : "";
   const monthly = (hourly?: number) =>
-    hourly === undefined ? "" : `${money(hourly * HOURS_A_MONTH, currencyOf(aws)).replace(/\.\d+$/, "")}/month`;
+    hourly === undefined ? unknown : `${money(hourly * HOURS_A_MONTH, currencyOf(aws)).replace(/\.\d+$/, "")}/month`;
   const names = labels(
     types.map(({ name, vcpus, memoryGiB, note }) => [
       name,

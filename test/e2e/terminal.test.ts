@@ -36,6 +36,20 @@ test("flags are not asked again, and Enter at the plan declines", async () => {
   expect(writes()).toEqual([]);
 });
 
+test("under npx, which passes it on, one Ctrl-C counts once", async () => {
+  const held = rig.faults.hold("sts:GetCallerIdentity");
+  const command = ["npx", "--offline", "-c", "exec eks-install up --name quiet --yes"];
+  const session = openSession(rig, command, { npm_config_update_notifier: "false" });
+  onTestFinished(session.close);
+  await held.reached;
+  session.press(KEY.ctrlC);
+  await session.see("Stopping.");
+  held.release();
+  expect(await session.exited).toBe(130);
+  expect(await session.see("Interrupted.")).not.toContain("Still waiting");
+  expect(writes()).toEqual([]);
+});
+
 // The rest follow one cluster from the wizard to its end.
 let repeat = [];
 

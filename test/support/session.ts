@@ -11,11 +11,12 @@ const PATIENCE_MS = 150_000;
 /** Runs a command on the rig in a real pseudo-terminal of 80 columns, as a person would. */
 export function openSession(rig: Rig, [command = "", ...args]: string[], env: NodeJS.ProcessEnv = {}) {
   const { terminal, text } = createScreen();
+  const { NO_COLOR: _, ...inherited } = rig.env;
   const child = spawn(command, args, {
     cols: terminal.cols,
     rows: terminal.rows,
     cwd: rig.home,
-    env: { ...rig.env, TERM: "xterm-256color", NO_COLOR: "", ...env },
+    env: { ...inherited, TERM: "xterm-256color", ...env },
   });
   child.onData((data) => terminal.write(data));
   let ended = false;
