@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Failure, type Problem, Refusal } from "../errors.ts";
 import { stage } from "../host.ts";
 import { type Kube, kubeClient } from "../kube/client.ts";
-import { drain } from "../kube/drain.ts";
+import { drain, uncordonOthers } from "../kube/drain.ts";
 import { type Readiness, waitForNodes } from "../kube/ready.ts";
 import { STACKS } from "../programs/inputs.ts";
 import type { Outputs } from "../programs/outputs.ts";
@@ -27,7 +27,8 @@ export function kubeOf({ aws, name }: Run, { plan }: Proposal): Kube {
 
 /** The guards that the user can lift, but only by name. */
 export async function assertPermitted({ flags, interactive }: Invocation, run: Run, proposal: Proposal): Promise<void> {
-  const removals = removalsOf(proposal.plan);
+  // A size that is typed on the command line is not out of date.
+  const removals = removalsOf(proposal.plan, { sizesAreMeant: Boolean(flags.nodes ?? flags.nodesMax) });
   if (removals.length > 0 && !interactive && !flags.allowRemovals) {
     throw new Refusal("removals", `This would remove things from ${run.name}, and nobody is here to agree.`, {
       problems: removals.map((message) => ({ message })),
@@ -74,6 +75,11 @@ export async function converge({ flags }: Invocation, run: Run, proposal: Propos
     await stage(host, { id: "drain", title: "Draining old nodes" }, () =>
       drain(kube, selectors, { host, signal, stage: "drain" }),
     );
+  }
+
+  if (!proposal.isNew && plan.snapshot.record?.converged === false) {
+    const kube = kubeOf(run, proposal);
+    if ((await kube.reachable()) === "ok") await uncordonOthers(kube, departingNodes(plan));
   }
 
   const outputs = await (proposal.isNew ? install(run, plan) : update(run, plan, vacate)).catch(

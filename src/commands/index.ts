@@ -142,7 +142,7 @@ export const COMMANDS: Record<string, CommandRow> = {
   unlock: {
     summary: "Remove the lock that a killed run left",
     examples: [["unlock --name prod", "say who holds it, then ask"]],
-    flags: [...TARGET, "yes"],
+    flags: [...TARGET, "yes", "force"],
     changes: true,
     load: async () => (await import("./unlock.ts")).unlock,
   },

@@ -11,9 +11,9 @@ export const unlock: Command = async (invocation) => {
 
   const who = describeHolder(holder ?? {});
   const alive = livePids(holder ?? {});
-  if (alive.length > 0) {
+  if (alive.length > 0 && !invocation.flags.force) {
     throw new Refusal("still-running", `${name} is locked by ${who}, which is still running.`, {
-      hint: `Wait for it to stop, or end it: kill ${alive.join(" ")}`,
+      hint: `Wait for it to stop, or end it (process ${alive.join(", ")}). If those are other programs, add --force.`,
     });
   }
   const message = `${name} is locked by ${who}. Two runs at once can damage its state. Is that run dead?`;

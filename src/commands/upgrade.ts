@@ -2,7 +2,7 @@ import { upgradeInsights } from "../aws/insights.ts";
 import { type Live, readLive } from "../aws/live.ts";
 import type { Config } from "../config/schema.ts";
 import { setVersionInFile } from "../config/write.ts";
-import { EXIT, Failure, Refusal } from "../errors.ts";
+import { Failure, Refusal } from "../errors.ts";
 import { stage } from "../host.ts";
 import { kubeClient, pause } from "../kube/client.ts";
 import { drain } from "../kube/drain.ts";
@@ -57,12 +57,13 @@ export const upgrade: Command = async (invocation) => {
       if (!(await run.host.ask({ type: "confirm", message: `Upgrade ${name} to ${to}?` }))) throw declined();
     }
 
-    // First, so that after an interruption the file still says where to go.
     const file = config.version && config.version !== to ? source.file : undefined;
-    if (file) await setVersionInFile(file, to);
+    if (file && idle) await setVersionInFile(file, to);
     const outputs = idle
       ? storedOutputs(proposal)
       : await whileLocked(run, "upgrade", proposal.plan.snapshot, async () => {
+          // First, so that after an interruption the file still says where to go.
+          if (file) await setVersionInFile(file, to);
           let result = await takeStep(invocation, run, proposal);
           for (const step of later)
             result = await takeLaterStep(invocation, run, target, step, removalsOf(proposal.plan));
@@ -157,22 +158,15 @@ async function takeLaterStep(
   agreed: string[],
 ): Promise<Outputs> {
   run.host.notify({ type: "note", level: "info", message: `Moving to ${step.version}` });
-  try {
-    // EKS looks one version ahead, so there may be new findings.
-    await heedInsights(invocation, run, step.version);
-    const proposal = await proposeStep(invocation, run, { ...target, record: await readRecord(run.store) }, step);
-    const surprises = removalsOf(proposal.plan).filter((subject) => !agreed.includes(subject));
-    if (surprises.length > 0) {
-      throw new Failure("plan-changed", `The step to ${step.version} would remove ${surprises.join(", ")}.`, {
-        hint: "Run the same command again to see the new plan.",
-      });
-    }
-    await assertPermitted(invocation, run, proposal);
-    return await takeStep(invocation, run, proposal);
-  } catch (error) {
-    // Exit code 2 would say that nothing has changed.
-    if (error instanceof Failure && error.exitCode === EXIT.refused)
-      throw new Failure(error.code, error.message, error);
-    throw error;
+  // EKS looks one version ahead, so there may be new findings.
+  await heedInsights(invocation, run, step.version);
+  const proposal = await proposeStep(invocation, run, { ...target, record: await readRecord(run.store) }, step);
+  const surprises = removalsOf(proposal.plan).filter((subject) => !agreed.includes(subject));
+  if (surprises.length > 0) {
+    throw new Failure("plan-changed", `The step to ${step.version} would remove ${surprises.join(", ")}.`, {
+      hint: "Run the same command again to see the new plan.",
+    });
   }
+  await assertPermitted(invocation, run, proposal);
+  return takeStep(invocation, run, proposal);
 }

@@ -12,6 +12,7 @@ interface Options {
   pollSeconds?: number;
 }
 
+const DRAINING = "eks-install/draining";
 const CORDONED = "The nodes stay cordoned, so they take no new pods (kubectl uncordon NODE undoes that).";
 /** A pod that outlives its grace period by this much has a dead kubelet or a finalizer, and is serving nobody. */
 const STUCK_MS = 60_000;
@@ -100,16 +101,33 @@ async function drainNode(kube: Kube, node: string, options: Options): Promise<vo
   host.notify({ ...step, status: "done" });
 }
 
+/** The label tells our cordons from those that someone else meant. */
+function setCordon(kube: Kube, node: string, on: boolean): Promise<unknown> {
+  const patch = { metadata: { labels: { [DRAINING]: on ? "true" : null } }, spec: { unschedulable: on } };
+  return kube.send("PATCH", `/api/v1/nodes/${node}`, patch).catch((error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+  });
+}
+
+/** Reopens nodes that an unfinished drain cordoned and that are to stay after all, so that pods have somewhere to go. */
+export async function uncordonOthers(kube: Kube, leaving: string[]): Promise<void> {
+  const [cordoned = [], ...going] = await Promise.all(
+    [DRAINING, ...leaving].map((selector) => kube.listNodes(selector)),
+  );
+  const names = new Set(going.flat().map(({ metadata }) => metadata.name));
+  await eachOf(
+    cordoned.filter(({ metadata }) => !names.has(metadata.name)),
+    ({ metadata }) => setCordon(kube, metadata.name, false),
+  );
+}
+
 /**
  * Cordons every node that a selector matches, so that no pod moves twice, and then empties them one at a time, so that
  * a workload without a disruption budget does not lose all its replicas at once.
  */
 export async function drain(kube: Kube, selectors: string[], options: Options): Promise<void> {
   const drained = new Set<string>();
-  const cordon = (name: string) =>
-    kube.send("PATCH", `/api/v1/nodes/${name}`, { spec: { unschedulable: true } }).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+  const cordon = (name: string) => setCordon(kube, name, true);
   try {
     // Listed anew after each node, since an autoscaler may answer the evictions by growing the old group.
     while (true) {

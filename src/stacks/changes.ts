@@ -2,7 +2,7 @@ import type { Change } from "../host.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
 import { isAws } from "./checkpoint.ts";
-import { endingAutoMode, isGroup } from "./departures.ts";
+import { endingAutoMode, isGroup, nodesLost } from "./departures.ts";
 import type { Plan } from "./plan.ts";
 import type { Step } from "./protocol.ts";
 import { groupOf, subjectOf } from "./subjects.ts";
@@ -64,6 +64,7 @@ function detail(key: string, before: unknown, after: unknown): string {
 
 function changeOf(plan: Plan, stack: StackName, step: Step): Change {
   const { action, diffs, type, inputs, oldInputs } = step;
+  const lost = isGroup(step) ? nodesLost(plan, step) : 0;
   const movesPods = isGroup(step)
     ? action === "delete" ||
       action === "replace" ||
@@ -72,9 +73,12 @@ function changeOf(plan: Plan, stack: StackName, step: Step): Change {
   return {
     action,
     subject: subjectOf(step),
-    details: diffs.filter((key) => !UNSPOKEN.includes(key)).map((key) => detail(key, oldInputs?.[key], inputs?.[key])),
+    details: [
+      ...diffs.filter((key) => !UNSPOKEN.includes(key)).map((key) => detail(key, oldInputs?.[key], inputs?.[key])),
+      ...(lost > 0 ? [`AWS takes ${lost} of its nodes away, without regard to disruption budgets`] : []),
+    ],
     area: PERMISSIONS.includes(type) ? "iam" : stack,
-    movesPods,
+    movesPods: movesPods || lost > 0,
   };
 }
 

@@ -1,7 +1,8 @@
 import type { AutoMode } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
-import { controlPlaneOf, logicalName } from "./checkpoint.ts";
+import { allResources, controlPlaneOf, logicalName, type Properties } from "./checkpoint.ts";
 import type { Plan } from "./plan.ts";
+import type { Step } from "./protocol.ts";
 
 // What a plan takes away is read from the state, never from the last config, so a retry is as careful as a first try.
 
@@ -25,4 +26,15 @@ export function departingNodes(plan: Plan): string[] {
     return type === TYPE.autoScalingGroup ? [`eks-install/group-id=${logicalName(urn)}`] : [];
   });
   return endingAutoMode(plan) ? [...selectors, "eks.amazonaws.com/compute-type=auto"] : selectors;
+}
+
+/** The size in a group's inputs or outputs. */
+export const sizeIn = (properties?: Properties): number | undefined =>
+  properties?.scalingConfig?.desiredSize ?? properties?.desiredCapacity;
+
+/** How many nodes a step takes from a group that stays. AWS picks them, and heeds no disruption budget. */
+export function nodesLost({ snapshot }: Plan, { action, urn, inputs }: Step): number {
+  const live = sizeIn(allResources(snapshot.current.cluster).find((resource) => resource.urn === urn)?.outputs);
+  const next = sizeIn(inputs);
+  return action === "update" && live !== undefined && next !== undefined ? Math.max(0, live - next) : 0;
 }

@@ -29,12 +29,13 @@ export function engineEnvironment(
     ...Object.fromEntries(Object.entries(ambient).filter(([name]) => !dropped(name))),
     ...(profile && { AWS_PROFILE: profile }),
     AWS_REGION: region,
+    // The programs reach the engine over gRPC, which would take even that through a proxy.
+    no_grpc_proxy: "127.0.0.1,localhost",
     PATH: [shims, ambient.PATH].join(delimiter),
     // The bucket guards the state; a passphrase would be one more thing to lose.
     PULUMI_CONFIG_PASSPHRASE: "",
     PULUMI_SKIP_UPDATE_CHECK: "true",
     // Its history and the bucket's versions already keep every checkpoint.
     PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
-    PULUMI_DIY_BACKEND_IGNORE_DEPRECATION_WARNING: "true",
   };
 }

@@ -2,7 +2,7 @@ import { Failure, Refusal } from "../errors.ts";
 import { STACKS } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
 import { controlPlaneOf, isAws } from "./checkpoint.ts";
-import { endingAutoMode, isGroup } from "./departures.ts";
+import { endingAutoMode, isGroup, nodesLost } from "./departures.ts";
 import { protectedRefusal } from "./faults.ts";
 import { halfMade, type Plan } from "./plan.ts";
 import type { Step } from "./protocol.ts";
@@ -31,8 +31,15 @@ export function assertSafe(plan: Plan): void {
   }
 }
 
+function narrows({ oldInputs, inputs }: Step): boolean {
+  const [before, after] = [oldInputs, inputs].map((side): string[] | undefined =>
+    side?.accessScope?.type === "namespace" ? side.accessScope.namespaces : undefined,
+  );
+  return after !== undefined && !before?.every((namespace) => after.includes(namespace));
+}
+
 /** What a user would miss, as opposed to what is only made again under another name. */
-export function removalsOf(plan: Plan): string[] {
+export function removalsOf(plan: Plan, { sizesAreMeant = false } = {}): string[] {
   if (!controlPlaneOf(plan.snapshot.current)) return [];
   const { spec, steps } = plan;
   const missed = (step: Step): boolean => {
@@ -47,7 +54,13 @@ export function removalsOf(plan: Plan): string[] {
   const removed = [...steps.cluster, ...steps.iam]
     .filter((step) => step.action === "delete" && missed(step))
     .map(subjectOf);
-  return [...new Set(removed), ...(endingAutoMode(plan) ? ["Auto Mode"] : [])];
+  const lessened = steps.cluster.flatMap((step) => {
+    if (step.type === TYPE.accessPolicy && step.action === "replace" && narrows(step))
+      return `part of ${subjectOf(step)}`;
+    const lost = isGroup(step) && !sizesAreMeant ? nodesLost(plan, step) : 0;
+    return lost > 0 ? `${lost} of the nodes in ${subjectOf(step)}` : [];
+  });
+  return [...new Set(removed), ...lessened, ...(endingAutoMode(plan) ? ["Auto Mode"] : [])];
 }
 
 /** For a stack that was planned again with real inputs. */

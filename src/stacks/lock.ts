@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { Refusal } from "../errors.ts";
 import type { Store } from "./store/types.ts";
@@ -67,7 +68,11 @@ export function livePids({ host, pids = [] }: Partial<Holder>): number[] {
   if (host !== hostname()) return [];
   return pids.filter((pid) => {
     try {
-      return pid !== process.pid && process.kill(pid, 0);
+      if (pid === process.pid) return false;
+      // Where we can look, a process that is dead and not yet reaped, or that only has the same number, does not count.
+      if (process.platform === "linux")
+        return /eks-install|worker\.js/.test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
+      return process.kill(pid, 0);
     } catch {
       return false;
     }

@@ -65,8 +65,9 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   else {
     await stack[verb]({ ...options, replace, program: program?.run }).catch((error: unknown) => {
       const faults = channel.faults.filter(({ message }) => !message.includes(DELETES_HELD));
-      channel.faults.splice(0, Number.POSITIVE_INFINITY, ...faults);
-      if (!program?.heldDeletes() || !faults.every(isNoise)) throw error;
+      const reported = channel.faults.splice(0, Number.POSITIVE_INFINITY, ...faults);
+      // Only the engine's own word that this was the one error will do: lost events must not look like success.
+      if (reported.length === faults.length || !faults.every(isNoise)) throw error;
     });
   }
   // Lost events would look like a plan with no changes.

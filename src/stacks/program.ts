@@ -17,7 +17,6 @@ interface InlineProgram {
   run(): Promise<object>;
   /** As plain values, once it has run. */
   outputs(): unknown;
-  heldDeletes(): boolean;
 }
 
 export function inlineProgram(
@@ -26,20 +25,17 @@ export function inlineProgram(
   exchange: Exchange,
 ): InlineProgram {
   let outputs: object | undefined;
-  let held = false;
   return {
     async run() {
       const result = programs[stack](input as never, exchange);
       outputs = mirror(result);
       if (!withoutDeletes) return result;
-      // The engine deletes last, and only after a program that succeeded. Targets cannot do this: Pulumi 3.125
-      // fails when what it is to leave depends on a target, or an unchanged resource depends on what it is to leave.
+      // The engine deletes last, and only after a program that succeeded. Targets cannot do this, since they
+      // reach the children and dependents of what they name.
       // @ts-expect-error: the SDK, whose version is pinned, exports this without declaring it
       await runtime.waitForRPCs();
-      held = true;
       throw new Error(DELETES_HELD);
     },
     outputs: () => outputs,
-    heldDeletes: () => held,
   };
 }

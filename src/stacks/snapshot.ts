@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { Refusal } from "../errors.ts";
+import { Failure, Refusal } from "../errors.ts";
 import { type Drift, stage } from "../host.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
 import {
@@ -57,6 +57,7 @@ export async function whileLocked<T>(
   const { store, name } = run;
   if (!snapshot.record) await store.prepare();
   const pids = [process.pid, ...STACKS.flatMap((stack) => run.engines[stack].pid ?? [])];
+  let begun = false;
   return withLock(store, name, { command, principal: run.aws.callerArn, pids }, async () => {
     const now = await Promise.all([readRecord(store), readCheckpoints(store)]);
     if (!isDeepStrictEqual(now, [snapshot.record, snapshot.stored])) {
@@ -64,6 +65,10 @@ export async function whileLocked<T>(
         hint: "Run the command again to see a plan for the cluster as it is now.",
       });
     }
+    begun = true;
     return work();
+  }).catch((error: unknown) => {
+    // A refusal's exit code says that nothing has changed.
+    throw begun && error instanceof Refusal ? new Failure(error.code, error.message, error) : error;
   });
 }

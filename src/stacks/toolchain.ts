@@ -56,7 +56,8 @@ async function usable(command: string, env: NodeJS.ProcessEnv): Promise<Pulumi |
 }
 
 function installCli(root: string, context: Context): Promise<Pulumi> {
-  const hint = "It comes from get.pulumi.com: check the connection, or put Pulumi 3.125.0 or later on PATH.";
+  const hint =
+    "Its installer comes from get.pulumi.com and needs curl and a direct connection. Otherwise, put Pulumi 3.125.0 or later on PATH.";
   return download(`Pulumi ${PRIVATE_VERSION}`, hint, context, async () => {
     const { installPulumi } = await import("./install-pulumi.ts");
     return installPulumi(root);

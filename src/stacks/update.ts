@@ -1,14 +1,25 @@
 import { type Inputs, type StackName, slices } from "../programs/inputs.ts";
 import type { IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
+import type { LiveSizes } from "../spec/types.ts";
 import { applyStack, type Pass } from "./apply.ts";
-import { outputsOf } from "./checkpoint.ts";
-import { endingAutoMode } from "./departures.ts";
+import { awsResources, logicalName, outputsOf, readCheckpoint } from "./checkpoint.ts";
+import { endingAutoMode, isGroup, sizeIn } from "./departures.ts";
 import { assertAgreed } from "./gate.ts";
 import { clusterInput, halfMade, issuerOf, isUnchanged, type Plan, planCluster, sameUpstream } from "./plan.ts";
 import type { Step } from "./protocol.ts";
 import { type Run, together } from "./run.ts";
 
 const removes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
+
+/** An autoscaler may have moved a group while it was being changed, and the state now says so. */
+async function storedSizes({ store }: Run, { spec, sizes }: Plan): Promise<LiveSizes> {
+  const groups = awsResources(await readCheckpoint(store, "cluster")).filter(isGroup);
+  const stored = spec.nodeGroups.flatMap(({ name, id }) => {
+    const size = sizeIn(groups.find(({ urn }) => logicalName(urn) === id)?.outputs);
+    return size === undefined ? [] : [[name, size]];
+  });
+  return { ...sizes, ...Object.fromEntries(stored) };
+}
 
 /**
  * Changes a live cluster. The engine sees no dependency between stacks, so everything new is added first, in order;
@@ -56,7 +67,7 @@ export async function update(run: Run, plan: Plan, vacate: () => Promise<void>):
   let cluster = await grow(run, "cluster", steps, pass);
   if (!cluster || removes(steps) || keepAutoMode) {
     await vacate();
-    cluster = await shrink("cluster", input, { handovers });
+    cluster = await shrink("cluster", { ...input, sizes: await storedSizes(run, plan) }, { handovers });
   }
   if (removes(plan.steps.network)) await shrink("network", inputs.network);
   if (removes(plan.steps.iam)) await shrink("iam", inputs.iam);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { accountOf, failed, positionOf } from "./support/account.ts";
-import { cli, succeed, useRig, writeConfig, writesOutsideState } from "./support/rig.ts";
+import { cli, LONG, succeed, useRig, writeConfig, writesOutsideState } from "./support/rig.ts";
 
 // The tests of this file change one cluster, in order.
 const rig = await useRig();
@@ -71,6 +71,22 @@ test("a new instance type starts at the live size, and the old group goes only w
   expect(await account.groups()).toMatchObject([{ instanceTypes: ["m6i.large"] }]);
   expect((await account.group("web")).nodegroupName).not.toBe(old.nodegroupName);
   expect((await pods()).filter((node) => !node || oldPods.includes(node))).toEqual([]);
+});
+
+test.runIf(LONG)("going back after an unfinished drain reopens the old nodes first", async () => {
+  await budget(0);
+  withWeb({ instanceTypes: ["m5.large"] });
+  const run = rig.spawn(["eks-install", ...UP]);
+  await expect.poll(() => run.output.stderr, { timeout: 600_000 }).toMatch(/Waiting to evict|Error/);
+  run.child.kill("SIGINT");
+  expect((await run.result).code, run.output.stderr).toBe(130);
+  expect((await account.nodes()).some(({ spec }) => spec.unschedulable)).toBe(true);
+
+  withWeb({ instanceTypes: ["m6i.large"] });
+  await succeed(rig, UP);
+  expect((await account.nodes()).filter(({ spec }) => spec.unschedulable)).toEqual([]);
+  expect(await account.groups()).toMatchObject([{ instanceTypes: ["m6i.large"] }]);
+  await budget(1);
 });
 
 test("what a removed group needs outlives it, after a failed try too", async () => {

@@ -57,10 +57,10 @@ test("a cluster whose state is elsewhere is refused, with where it is", async ()
 });
 
 test("an out-of-date file removes nothing in an unattended run", async () => {
-  edit({ nodeGroups: [{ name: "web" }], addons: [] });
-  expect(await refused(rig, "removals", UP)).toMatch(
-    /node group own.*add-on cert-manager|add-on cert-manager.*node group own/,
-  );
+  edit({ nodeGroups: [{ name: "web", max: 1 }], addons: [] });
+  const error = await refused(rig, "removals", UP);
+  expect(error).toContain("1 of the nodes in node group web");
+  expect(error).toMatch(/node group own.*add-on cert-manager|add-on cert-manager.*node group own/);
 });
 
 test("nodes are not removed while the Kubernetes API is out of reach", async () => {

@@ -7,7 +7,7 @@ import { TYPE } from "../../../src/programs/types.ts";
 import { upgradeRoute } from "../../../src/spec/upgrade-route.ts";
 import { driftBetween } from "../../../src/stacks/drift.ts";
 import { engineEnvironment } from "../../../src/stacks/environment.ts";
-import { assertAgreed, assertSafe } from "../../../src/stacks/gate.ts";
+import { assertAgreed, assertSafe, removalsOf } from "../../../src/stacks/gate.ts";
 import { readLock, withLock } from "../../../src/stacks/lock.ts";
 import { fileStore } from "../../../src/stacks/store/file.ts";
 import { ensureToolchain } from "../../../src/stacks/toolchain.ts";
@@ -73,6 +73,17 @@ describe("the gate", () => {
     ["replace", TYPE.nodeGroup, "would-stop-nodes"],
   ])("refuses to %s %s", ([action, type, code]) => {
     expect(() => assertSafe(planOf(step(action, type)))).toThrow(expect.objectContaining({ code, exitCode: 2 }));
+  });
+
+  test.for([
+    [undefined, ["a"], 1],
+    [["a", "b"], ["a"], 1],
+    [["a"], ["a", "b"], 0],
+    [["a"], undefined, 0],
+  ])("counts access that goes from namespaces %j to %j as %i removals", ([before, after, count]) => {
+    const scope = (namespaces) => ({ accessScope: { type: namespaces ? "namespace" : "cluster", namespaces } });
+    const plan = planOf({ ...step("replace", TYPE.accessPolicy), oldInputs: scope(before), inputs: scope(after) });
+    expect(removalsOf({ ...plan, spec: {} })).toHaveLength(count);
   });
 
   test("stops a second plan that takes away more than the first", () => {
