@@ -39,7 +39,7 @@ const RUN_FLAGS: Record<Exclude<keyof Flags, keyof ConfigFlags>, FlagRow> = {
   exitCode: { flags: "--exit-code", help: "exit 3 when there are changes" },
   to: { flags: "--to <version>", help: "Kubernetes version (default: the config's)" },
   from: { flags: "--from <path>", help: "an eksctl file to convert", path: true },
-  force: { flags: "--force", help: "overwrite the file" },
+  force: { flags: "--force", help: "overwrite the file (init); ignore live processes (unlock)" },
   readOnly: { flags: "--read-only", help: "the policy that preview and status need" },
   roles: { flags: "--roles", help: "the roles for an IAM team to make, in place of the policy" },
 };
