@@ -32,10 +32,10 @@ const modules = Object.entries(MODULES).map(([name, version]) => `${name} (${ver
 const options = program
   .name("npm run -s bench --")
   .requiredOption("--peer <folder>", `a folder that holds checkouts of ${modules.join(", ")}`)
-  .option("--rows <a,b>", `any of ${Object.keys(ROWS).join(", ")} (default: all)`, rowIds)
+  .option("--rows <a,b>", `any of ${Object.keys(ROWS).join(", ")} (default: all but large-create)`, rowIds)
   .option("--runs <n>", "timed runs of each command, after one to warm up", count, 3)
-  .option("--cycles <n>", "runs of the create and destroy rows", count, 1)
-  .option("--latency <scale>", "the share of AWS's durations when those two rows are chosen", scale, 0.05)
+  .option("--cycles <n>", "runs of the rows that create or destroy", count, 1)
+  .option("--latency <scale>", "the share of AWS's durations when such a row is chosen", scale, 0.05)
   .option("--json", "print one JSON document, with every sample")
   .parse()
   .opts();
@@ -52,7 +52,7 @@ async function main(): Promise<void> {
     loadAtStart: loadavg()[0],
   };
 
-  const chosen = Object.entries(ROWS).filter(([id]) => options.rows?.includes(id) ?? true);
+  const chosen = Object.entries(ROWS).filter(([id, row]) => options.rows?.includes(id) ?? !row.slow);
   const rows: Row[] = chosen.map(([, row]) => row);
   const session = async (size: Size): Promise<Findings> => {
     const names = commandsFor(rows, size);
@@ -60,13 +60,13 @@ async function main(): Promise<void> {
   };
   const findings = { small: await session("small"), large: await session("large") };
 
-  const { latency } = findings.small;
+  const latency = { small: findings.small.latency, large: findings.large.latency };
   const conditions = {
     machine,
     runs: options.runs,
     cycles: options.cycles,
     latency,
-    chainSeconds: chainSeconds(latency),
+    chainSeconds: chainSeconds(latency.small),
     eksPlugin: process.env.RIG_EKS_PLUGIN || process.env.RIG_PLUGINS === "real" ? "real" : "stand-in",
     resources: { small: findings.small.resources, large: findings.large.resources },
     installedMegabytes: await installedSizes(terraform),

@@ -1,7 +1,8 @@
 import { SECONDS } from "../test/rig/eks/world.ts";
+import type { CommandName } from "./commands.ts";
 import { median } from "./measure.ts";
 import type { Row } from "./rows.ts";
-import type { Findings, Samples } from "./session.ts";
+import { CREATE, type Findings, type Samples } from "./session.ts";
 import type { Size } from "./shapes.ts";
 
 interface Figure {
@@ -30,42 +31,41 @@ const judged = (ratio: number, target?: number) => ({
   met: target === undefined ? undefined : ratio <= target,
 });
 
+/** A command's runs, each without the time that AWS imposes or, if asked, the provider's pause. */
+function figureOf({ samples, latency }: Findings, name: CommandName, lessPause = false): Figure {
+  const { seconds: whole, pauses, megabytes } = samples[name] as Samples;
+  const chain = CREATE.includes(name) ? chainSeconds(latency) : 0;
+  const seconds = whole.map((time, run) => time - chain - (lessPause ? (pauses[run] ?? 0) : 0));
+  return { median: median(seconds), seconds, megabytes };
+}
+
+function compare(id: string, row: Row, findings: Findings, lessPause = false): Result {
+  const ours = figureOf(findings, row.ours, lessPause);
+  if (!row.peer) return { id, work: row.work, ours };
+  const peer = { command: row.peer, ...figureOf(findings, row.peer, lessPause) };
+  return { id, work: row.work, ours, peer, ...judged(ours.median / peer.median, row.target) };
+}
+
 /** A row's figures, followed by those that are worked out from the same runs. */
 export function resultsOf(id: string, row: Row, findings: Record<Size, Findings>): Result[] {
-  const { samples, latency } = findings[row.size];
-
-  /** `less` is what to take off each run's time. */
-  function compare(
-    head: Pick<Result, "id" | "work" | "target">,
-    less: (samples: Samples, run: number) => number,
-  ): Result {
-    const figure = (kept: Samples): Figure => {
-      const seconds = kept.seconds.map((time, run) => time - less(kept, run));
-      return { median: median(seconds), seconds, megabytes: kept.megabytes };
-    };
-    const ours = figure(samples[row.ours] as Samples);
-    if (!row.peer) return { ...head, ours };
-    const peer = { command: row.peer, ...figure(samples[row.peer] as Samples) };
-    return { ...head, ours, peer, ...judged(ours.median / peer.median, head.target) };
-  }
-
-  const results = [
-    compare({ id, work: row.work, target: row.target }, () => (row.ours === "up" ? chainSeconds(latency) : 0)),
-  ];
+  const results = [compare(id, row, findings[row.size])];
   if (row.ours === "destroy") {
-    const head = { id: `${id}-less-pause`, work: "destroy, less the provider's random pause" };
-    results.push(compare(head, (kept, run) => kept.pauses[run] ?? 0));
+    const steady = { ...row, work: "destroy, less the provider's random pause", target: undefined };
+    results.push(compare(`${id}-less-pause`, steady, findings[row.size], true));
   }
   return row.growth ? [...results, ...growth(id, row, findings)] : results;
 }
 
 function growth(id: string, row: Row, { small, large }: Record<Size, Findings>): Result[] {
-  const factor = (read: (samples: Samples) => number | undefined) =>
-    Number(read(large.samples[row.ours] as Samples)) / Number(read(small.samples[row.ours] as Samples));
+  const [from, to] = [figureOf(small, row.ours), figureOf(large, row.ours)];
   const resources = Number(large.resources?.ours) / Number(small.resources?.ours);
-  return Object.entries({ time: factor((kept) => median(kept.seconds)), memory: factor((kept) => kept.megabytes) })
+  return Object.entries({ time: to.median / from.median, memory: Number(to.megabytes) / Number(from.megabytes) })
     .filter(([, ratio]) => !Number.isNaN(ratio))
-    .map(([what, ratio]) => ({ id: `${id}-${what}`, work: `large over small: ${what}`, ...judged(ratio, resources) }));
+    .map(([what, ratio]) => ({
+      id: `${id}-${what}`,
+      work: `  its ${what} over the small cluster's`,
+      ...judged(ratio, resources),
+    }));
 }
 
 export function table(results: Result[]): string {

@@ -10,6 +10,8 @@ export interface Row {
   target?: number;
   /** Also compares how time and memory grow from the small cluster with how the resource count does. */
   growth?: boolean;
+  /** Runs only when it is named. */
+  slow?: boolean;
 }
 
 const small = (work: string, ours: CommandName, peer?: CommandName, target?: number): Row => ({
@@ -39,6 +41,7 @@ export const ROWS: Record<string, Row> = {
   config: small("config", "config"),
   kubeconfig: small("kubeconfig", "kubeconfig"),
   policy: small("policy", "policy"),
+  "large-create": { ...large("large: first up, above AWS's chain", "up", "terraform apply"), growth: true, slow: true },
   "large-idle": { ...large("large: up, nothing to change", "idle up", "terraform plan", 0.5), growth: true },
   "large-status": large("large: status", "status", "terraform plan"),
   "large-validate": large("large: validate", "validate"),

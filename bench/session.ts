@@ -25,7 +25,7 @@ export interface Findings {
   resources?: { ours: number; peer: number };
 }
 
-const CREATE: CommandName[] = ["up", "terraform apply"];
+export const CREATE: CommandName[] = ["up", "terraform apply"];
 const DESTROY: CommandName[] = ["destroy", "terraform destroy"];
 
 /** Measures these commands on clusters of one size, with both tools in one emulated account. */
