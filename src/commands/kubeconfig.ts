@@ -1,6 +1,6 @@
 import { DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { isNotFound, unless } from "../aws/errors.ts";
-import { connect } from "../aws/session.ts";
+import { assertAccount, connect } from "../aws/session.ts";
 import { Refusal } from "../errors.ts";
 import { identify } from "../kube/identity.ts";
 import { mergeKubeconfig } from "../kube/kubeconfig.ts";
@@ -15,15 +15,7 @@ export const kubeconfig: Command = async (invocation) => {
   const { name, region, account } = await identify(invocation);
   const { profile } = flags;
   const aws = await connect({ region, profile });
-  if (account && account !== aws.account) {
-    throw new Refusal(
-      "wrong-account",
-      `The file is for account ${account}, and these credentials for ${aws.account}.`,
-      {
-        hint: "Choose other credentials with --profile.",
-      },
-    );
-  }
+  assertAccount(aws, name, account);
 
   const reply = await unless(aws.client(EKSClient).send(new DescribeClusterCommand({ name })), isNotFound);
   if (!reply?.cluster) {

@@ -38,7 +38,7 @@ export interface Pod {
 export type Reach = "ok" | "unreachable" | "denied";
 
 export interface Kube {
-  /** One call. Rejects with a KubeError for any reply but a success. */
+  /** Passing faults are retried, except for a POST. Rejects with a KubeError for any reply but a success. */
   send<T>(method: "GET" | "POST" | "PATCH", path: string, body?: unknown): Promise<T>;
   /** Every page of a collection, with passing faults retried. */
   list<T>(path: string, query?: Record<string, string>): Promise<T[]>;
@@ -121,13 +121,13 @@ export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; 
     }
   }
 
-  async function get<T>(path: string, retries = 2): Promise<T> {
+  async function repeatable<T>(method: string, path: string, body?: unknown, retries = 2): Promise<T> {
     try {
-      return await send("GET", path);
+      return await send(method, path, body);
     } catch (error) {
       if (retries === 0 || !(isPassing(error) || hasStatus(error, 500))) throw error;
       await sleep(1000);
-      return get(path, retries - 1);
+      return repeatable(method, path, body, retries - 1);
     }
   }
 
@@ -136,7 +136,10 @@ export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; 
     let next: string | undefined;
     do {
       const search = new URLSearchParams({ ...query, limit: PAGE_SIZE, ...(next && { continue: next }) });
-      const page = await get<{ items?: T[] | null; metadata?: { continue?: string } }>(`${path}?${search}`);
+      const page = await repeatable<{ items?: T[] | null; metadata?: { continue?: string } }>(
+        "GET",
+        `${path}?${search}`,
+      );
       items.push(...(page.items ?? []));
       next = page.metadata?.continue;
     } while (next);
@@ -144,7 +147,7 @@ export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; 
   }
 
   return {
-    send,
+    send: (method, path, body) => (method === "POST" ? send : repeatable)(method, path, body),
     list,
     listNodes: (labelSelector) => list("/api/v1/nodes", labelSelector ? { labelSelector } : {}),
     async reachable() {
