@@ -10,7 +10,7 @@ import type { Aws } from "../aws/session.ts";
 import { Failure, Interrupted, messageOf } from "../errors.ts";
 import { makeToken } from "./token.ts";
 
-export interface Metadata {
+interface Metadata {
   name: string;
   uid: string;
   namespace?: string;

@@ -20,9 +20,6 @@ const nodeLabel = (cluster: Cluster, group: Group): [key: string, value: string]
     ? ["eks-install/group-id", group.id]
     : ["eks.amazonaws.com/nodegroup", groupName(cluster, group)];
 
-/** The label selector of a managed or self-managed group's nodes. */
-export const nodeSelector = (cluster: Cluster, group: Group): string => nodeLabel(cluster, group).join("=");
-
 /** Ready against wanted nodes. Fargate and Auto Mode start nodes only for pods, so they have no row. */
 export function countNodes(nodes: KubeNode[], spec: Spec, sizes: LiveSizes): Readiness["groups"] {
   const ready = nodes.filter(isReady);

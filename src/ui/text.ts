@@ -2,7 +2,7 @@ import wrapAnsi from "wrap-ansi";
 import { style } from "./style.ts";
 
 /** Text is laid out for the narrowest terminal that people use. */
-export const WIDTH = 80;
+const WIDTH = 80;
 
 export const indent = (text: string, columns = 2): string => text.replace(/^(?=.)/gm, " ".repeat(columns));
 
