@@ -79,7 +79,7 @@ export function ec2Statements(specs: [Spec, ...Spec[]]): Statement[] {
     }),
     ...allow(
       "ChangeWhatHasOurTag",
-      [...children, ...changes, ...when(changes.length > 0, "CreateTags DeleteTags")],
+      [...children, ...changes, "ec2:CreateTags", "ec2:DeleteTags"],
       [arn("*")],
       tagged(TAG.cluster, spec.name),
     ),
