@@ -1,7 +1,9 @@
+import type { Agent } from "node:https";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import type { AwsCredentialIdentity } from "@smithy/types";
 import { Failure, messageOf, Refusal } from "../errors.ts";
+import { proxyAgentFor } from "../proxy.ts";
 
 /** What every SDK client is made with. */
 export interface ClientConfig {
@@ -9,7 +11,7 @@ export interface ClientConfig {
   profile?: string;
   credentials: () => Promise<AwsCredentialIdentity>;
   maxAttempts: number;
-  requestHandler?: { connectionTimeout: number; socketTimeout: number };
+  requestHandler?: { connectionTimeout: number; socketTimeout: number; httpsAgent?: Agent };
 }
 
 /** Who we are on AWS, and where. */
@@ -39,11 +41,14 @@ export const usesEnvironmentKeys = (profile?: string): boolean =>
 
 /** Client settings alone, for a command that need not ask STS who it is. */
 export function clientConfig(region: string, profile?: string): ClientConfig {
+  // The SDK reads no proxy settings by itself. One host stands for all of AWS's.
+  const httpsAgent = proxyAgentFor(`https://sts.${region}.amazonaws.com`) as Agent | undefined;
+  const requestHandler = { connectionTimeout: 10_000, socketTimeout: 60_000, httpsAgent };
   // The AWS CLI and Pulumi's provider put keys in the environment before AWS_PROFILE, and this SDK does the opposite.
   // An empty profile makes it agree with them, so that checks and changes are made as the same principal.
   const provider = defaultProvider({
     profile: usesEnvironmentKeys(profile) ? "" : profile,
-    clientConfig: { region },
+    clientConfig: { region, requestHandler },
   });
   return {
     region,
@@ -56,7 +61,7 @@ export function clientConfig(region: string, profile?: string): ClientConfig {
       }
     },
     maxAttempts: 6,
-    requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+    requestHandler,
   };
 }
 

@@ -4,10 +4,9 @@ import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TLSSocket } from "node:tls";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { getProxyForUrl } from "proxy-from-env";
 import type { Aws } from "../aws/session.ts";
 import { Failure, Interrupted, messageOf } from "../errors.ts";
+import { proxyAgentFor } from "../proxy.ts";
 import { makeToken } from "./token.ts";
 
 interface Metadata {
@@ -91,11 +90,7 @@ function statusMessage(body: string, type = ""): string {
 
 export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; certificateAuthority: string }): Kube {
   const ca = Buffer.from(cluster.certificateAuthority, "base64");
-  // As kubectl does: HTTPS_PROXY and NO_PROXY count, but never for this machine itself.
-  const proxy = /^https:\/\/(localhost|127\.[\d.]+)(:|$)/.test(cluster.endpoint)
-    ? ""
-    : getProxyForUrl(cluster.endpoint);
-  const agent = proxy ? new HttpsProxyAgent(proxy) : undefined;
+  const agent = proxyAgentFor(cluster.endpoint);
 
   async function send<T>(method: string, path: string, body?: unknown, timeout = TIMEOUT_MS): Promise<T> {
     // Signing is cheap, and a new token for each call cannot expire during a long drain.
