@@ -75,6 +75,12 @@ function changeOf(plan: Plan, stack: StackName, step: Step): Change {
     subject: subjectOf(step),
     details: [
       ...diffs.filter((key) => !UNSPOKEN.includes(key)).map((key) => detail(key, oldInputs?.[key], inputs?.[key])),
+      ...(type === TYPE.nodeGroup &&
+      diffs.includes("launchTemplate") &&
+      inputs?.amiType &&
+      !diffs.includes("releaseVersion")
+        ? ["EKS rolls the nodes onto its current image"]
+        : []),
       ...(lost > 0 ? [`AWS takes ${lost} of its nodes away, without regard to disruption budgets`] : []),
     ],
     area: PERMISSIONS.includes(type) ? "iam" : stack,

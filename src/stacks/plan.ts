@@ -4,8 +4,17 @@ import { type ClusterInput, type Inputs, type StackName, slices } from "../progr
 import type { IamOutputs, NetworkOutputs } from "../programs/outputs.ts";
 import { iamPlaceholders, networkPlaceholders, PLACEHOLDER_ISSUER } from "../programs/placeholders.ts";
 import { TYPE } from "../programs/types.ts";
-import type { LiveSizes, Spec } from "../spec/types.ts";
-import { awsResources, controlPlaneOf, logicalName, outputsOf, resourcesOfType, saltOf } from "./checkpoint.ts";
+import type { GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
+import { compareVersions } from "../spec/versions.ts";
+import {
+  awsResources,
+  type Checkpoint,
+  controlPlaneOf,
+  logicalName,
+  outputsOf,
+  resourcesOfType,
+  saltOf,
+} from "./checkpoint.ts";
 import type { Step } from "./protocol.ts";
 import { isSettled } from "./record.ts";
 import { type Run, together } from "./run.ts";
@@ -82,7 +91,16 @@ export function clusterInput({ spec, sizes, snapshot: { current } }: Goal, upstr
     tier: Boolean(controlPlaneOf(current)?.inputs?.controlPlaneScalingConfig),
     addonValues: configured.map(({ urn }) => logicalName(urn)),
   };
-  return { spec, sizes, ...upstream, sent };
+  const nodeGroups = spec.nodeGroups.map((group) => withoutOlderImage(group, current.cluster));
+  return { spec: { ...spec, nodeGroups }, sizes, ...upstream, sent };
+}
+
+/** EKS takes its newest image whenever it rolls a group for a new template, and refuses to go back. */
+function withoutOlderImage(group: GroupSpec, cluster: Checkpoint): GroupSpec {
+  if (group.type !== "managed" || !group.releaseVersion) return group;
+  const live = resourcesOfType(cluster, TYPE.nodeGroup).find(({ urn }) => logicalName(urn) === group.id)?.outputs
+    ?.releaseVersion;
+  return live && compareVersions(live, group.releaseVersion) > 0 ? { ...group, releaseVersion: undefined } : group;
 }
 
 /** Groups and add-ons that failed to come up. To the provider they exist and need nothing; only a new one mends them. */

@@ -1,24 +1,34 @@
 import { type Inputs, type StackName, slices } from "../programs/inputs.ts";
 import type { IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
-import type { LiveSizes } from "../spec/types.ts";
 import { applyStack, type Pass } from "./apply.ts";
 import { awsResources, logicalName, outputsOf, readCheckpoint } from "./checkpoint.ts";
 import { endingAutoMode, isGroup, sizeIn } from "./departures.ts";
 import { assertAgreed } from "./gate.ts";
-import { clusterInput, halfMade, issuerOf, isUnchanged, type Plan, planCluster, sameUpstream } from "./plan.ts";
+import {
+  clusterInput,
+  type Goal,
+  halfMade,
+  issuerOf,
+  isUnchanged,
+  type Plan,
+  planCluster,
+  sameUpstream,
+} from "./plan.ts";
 import type { Step } from "./protocol.ts";
 import { type Run, together } from "./run.ts";
 
 const removes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
 
-/** An autoscaler may have moved a group while it was being changed, and the state now says so. */
-async function storedSizes({ store }: Run, { spec, sizes }: Plan): Promise<LiveSizes> {
-  const groups = awsResources(await readCheckpoint(store, "cluster")).filter(isGroup);
+/** The goal over the state as it is now. An autoscaler or EKS may have moved a group while it was being changed. */
+async function reread({ store }: Run, { spec, sizes, snapshot }: Goal): Promise<Goal> {
+  const cluster = await readCheckpoint(store, "cluster");
+  const groups = awsResources(cluster).filter(isGroup);
   const stored = spec.nodeGroups.flatMap(({ name, id }) => {
     const size = sizeIn(groups.find(({ urn }) => logicalName(urn) === id)?.outputs);
     return size === undefined ? [] : [[name, size]];
   });
-  return { ...sizes, ...Object.fromEntries(stored) };
+  const current = { ...snapshot.current, cluster };
+  return { spec, sizes: { ...sizes, ...Object.fromEntries(stored) }, snapshot: { ...snapshot, current } };
 }
 
 /**
@@ -56,18 +66,17 @@ export async function update(run: Run, plan: Plan, vacate: () => Promise<void>):
     assertAgreed(plan.steps.cluster, steps);
   }
 
-  const input = clusterInput(plan, { iam, network });
   const handovers = { networkDone: true as const, iamDone: iam };
   const keepAutoMode = endingAutoMode(plan);
   const pass = {
-    input: { ...input, keepAutoMode },
+    input: { ...clusterInput(plan, { iam, network }), keepAutoMode },
     handovers,
     replace: halfMade(snapshot).filter((urn) => steps.some((step) => step.urn === urn && step.action === "replace")),
   };
   let cluster = await grow(run, "cluster", steps, pass);
   if (!cluster || removes(steps) || keepAutoMode) {
     await vacate();
-    cluster = await shrink("cluster", { ...input, sizes: await storedSizes(run, plan) }, { handovers });
+    cluster = await shrink("cluster", clusterInput(await reread(run, plan), { iam, network }), { handovers });
   }
   if (removes(plan.steps.network)) await shrink("network", inputs.network);
   if (removes(plan.steps.iam)) await shrink("iam", inputs.iam);

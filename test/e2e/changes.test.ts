@@ -46,6 +46,7 @@ test("an autoscaler's size is kept, and what was changed in the console is shown
 
 test("a node roll that a disruption budget blocks is named, and the next run tries again", async () => {
   await budget(0);
+  await rig.publishImages();
   withWeb({ min: 6, desired: undefined, kubeletExtraArgs: "--max-pods=40" });
   expect((await failed(rig, "roll-blocked", UP)).stderr).toContain("PodDisruptionBudget");
   await budget(1);
@@ -53,6 +54,13 @@ test("a node roll that a disruption budget blocks is named, and the next run tri
   const { launchTemplate, scalingConfig } = await account.group("web");
   expect((await account.template(launchTemplate)).UserData).toContain("--max-pods=40");
   expect(scalingConfig).toMatchObject({ minSize: 6, desiredSize: 6 });
+
+  // EKS took the newer image for the roll, and no later plan may ask for the old one back.
+  withWeb({ labels: { tier: "web" } });
+  const { changes } = JSON.parse((await succeed(rig, ["preview", "--json"])).stdout);
+  expect(changes).toMatchObject([
+    { subject: "node group web", details: ["labels: tier none → web"], movesPods: false },
+  ]);
 });
 
 test("a new instance type starts at the live size, and the old group goes only when its budgets let it drain", async () => {

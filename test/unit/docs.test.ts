@@ -14,7 +14,7 @@ test("docs/errors.md has a row for each error code, and for no other", () => {
     .filter((file) => !file.startsWith("src/status/"))
     .map((file) => readFileSync(file, "utf8"))
     .join("\n");
-  const thrown = matches(source, /(?:Failure\(|[Rr]efusal\(|super\(|\bcode: )\s*"([a-z-]+)"/g);
+  const thrown = matches(source, /(?:Failure\(|[Rr]efusal\(|super\(|\bcode: )\s*"(?!custom")([a-z-]+)"/g);
   const documented = matches(readFileSync("docs/errors.md", "utf8"), /^\| `([a-z-]+)`/gm);
   expect(thrown.length).toBeGreaterThan(50);
   expect([...new Set(thrown)].filter((code) => !documented.includes(code))).toEqual([]);

@@ -20,8 +20,12 @@ export function createManagedGroup(site: Site, group: ManagedGroupSpec, dependsO
       updateConfig: maxUnavailablePercentage ? { maxUnavailablePercentage } : { maxUnavailable },
       nodeRepairConfig: { enabled: group.repair },
     }),
-    // Only a group that failed to come up is ever replaced under its own name.
-    { deleteBeforeReplace: true },
+    {
+      // Only a group that failed to come up is ever replaced under its own name.
+      deleteBeforeReplace: true,
+      // The provider gives up after an hour, in which EKS rolls only a small group.
+      customTimeouts: { update: "24h" },
+    },
   );
 
   const brought = group.launchTemplate;
