@@ -2,7 +2,7 @@ import { stage } from "../host.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
 import { TITLES } from "./apply.ts";
-import { allResources, awsResources, saltOf, unprotected, writeCheckpoints } from "./checkpoint.ts";
+import { allResources, awsResources, controlPlaneOf, saltOf, unprotected, writeCheckpoints } from "./checkpoint.ts";
 import type { Listeners } from "./engine.ts";
 import { showSteps } from "./progress.ts";
 import type { Run } from "./run.ts";
@@ -52,6 +52,8 @@ export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): P
     .map(({ urn }) => urn);
   let early: Promise<void> | undefined;
   try {
+    // On a second try, a leftover may be what kept the rest of the stack, such as a group's security group, from going.
+    if (!controlPlaneOf(current) && awsResources(current.cluster).length > 0) await hooks.sweep();
     await remove("cluster", undefined, (_, { type }) => {
       if (type !== TYPE.cluster || targets.length === 0) return;
       // Whatever fails here is tried again, and reported, with the rest of the network.
