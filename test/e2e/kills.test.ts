@@ -65,12 +65,12 @@ const LIVES = fc.sample(fc.tuple(draw, draw, draw), { seed: SEED, numRuns: LONG 
 
 test.concurrent.for(LIVES.map((draws, life) => ({ draws, life })))(
   "life $life, killed in up, in an update and in destroy, ends as an undisturbed one",
-  ({ draws }) =>
+  ({ draws, life }) =>
     withRig(async (rig) => {
       for (const [index, { config, args }] of LIFE.entries()) {
         const stage = (await expected)[index];
         const { match, nth, afterEffect } = pointIn(stage.writes, draws[index]);
-        const where = `${args[0]} (${index}) ${afterEffect ? "after" : "before"} ${match} number ${nth}`;
+        const where = `life ${life}, command ${index}: ${afterEffect ? "after" : "before"} ${match} number ${nth}`;
         writeConfig(rig, config);
         const run = rig.spawn(["eks-install", ...args]);
         const kill = rig.faults.killAt(nth, run.killTree, { match, afterEffect });

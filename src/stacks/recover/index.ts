@@ -1,7 +1,7 @@
 import { Failure } from "../../errors.ts";
 import { stage } from "../../host.ts";
 import { pause } from "../../kube/client.ts";
-import { type Checkpoint, isAws, pendingOperations, type StateResource } from "../checkpoint.ts";
+import { allResources, type Checkpoint, isAws, pendingOperations, type StateResource } from "../checkpoint.ts";
 import { readLock } from "../lock.ts";
 import type { RunContext } from "../run.ts";
 import { subjectOf } from "../subjects.ts";
@@ -31,7 +31,9 @@ export async function recover(run: RunContext, checkpoint: Checkpoint): Promise<
         const identity = type === "creating" ? await identify(run.aws, resource) : undefined;
         // With outputs the provider reads the resource as one of its own, and drops it if it does not exist.
         const made = identity && { ...resource, id: identity.id, outputs: { ...resource.inputs, ...identity } };
-        if (abandoned && (made || type !== "creating")) await settle(run, id, made ?? resource);
+        // The record of an update has the new inputs and no id.
+        const subject = type === "creating" ? made : allResources(copy).find(({ urn }) => urn === resource.urn);
+        if (abandoned && subject) await settle(run, id, resource.id ? resource : subject);
         return made ?? [];
       }),
     ),
