@@ -44,6 +44,8 @@ export interface ClusterInput {
   network: NetworkOutputs;
   /** Settings that were sent before. Leaving one out would keep its old value, and not every cluster takes them. */
   sent: { zonalShift: boolean; tier: boolean; addonValues: string[] };
+  /** The control plane is being made in this same run. */
+  first?: boolean;
   /** Keeps Auto Mode on until its pods have somewhere else to go. */
   keepAutoMode?: AutoMode;
 }

@@ -56,8 +56,8 @@ export async function install(run: Run, plan: Plan): Promise<Outputs> {
         () => {},
       );
       return applyStack(shared, plan, "cluster", {
-        input: clusterInput(plan, { iam, network }),
-        typicalSeconds: toCreate(TYPE.cluster, TYPE.addon, TYPE.nodeGroup, TYPE.addon),
+        input: { ...clusterInput(plan, { iam, network }), first: true },
+        typicalSeconds: toCreate(TYPE.cluster, TYPE.nodeGroup, TYPE.addon),
         onHandover: (handover) => handover.key === "issuer" && issuer.give(handover.value),
       });
     });

@@ -3,6 +3,7 @@ import type { StackName } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
 import { TITLES } from "./apply.ts";
 import { allResources, awsResources, controlPlaneOf, saltOf, unprotected, writeCheckpoints } from "./checkpoint.ts";
+import { isGroup } from "./departures.ts";
 import type { Listeners } from "./engine.ts";
 import { showSteps } from "./progress.ts";
 import type { Run } from "./run.ts";
@@ -54,6 +55,11 @@ export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): P
   try {
     // On a second try, a leftover may be what kept the rest of the stack, such as a group's security group, from going.
     if (!controlPlaneOf(current) && awsResources(current.cluster).length > 0) await hooks.sweep();
+    // Pods cannot stop cleanly once vpc-cni has gone, and a first install records no order between the two.
+    const groups = awsResources(current.cluster)
+      .filter(isGroup)
+      .map(({ urn }) => urn);
+    if (groups.length > 0) await remove("cluster", { title: "Nodes", targets: groups });
     await remove("cluster", undefined, (_, { type }) => {
       if (type !== TYPE.cluster || targets.length === 0) return;
       // Whatever fails here is tried again, and reported, with the rest of the network.

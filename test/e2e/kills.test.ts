@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { contents } from "./support/account.ts";
 import { cli, LONG, succeed, withRig, writeConfig } from "./support/rig.ts";
 
@@ -30,19 +30,22 @@ const LIFE = [
 
 const nameOf = ({ service, action }) => `${service}:${action}`;
 
-/** The account after each command of an undisturbed life, and the kinds of write that each makes. */
-async function undisturbed() {
-  const stages = [];
-  await withRig(async (rig) => {
-    for (const { config, args } of LIFE) {
-      writeConfig(rig, config);
-      const { writes } = await succeed(rig, args);
-      stages.push({ contents: await contents(rig), writes: writes.map(nameOf) });
-    }
-  });
-  return stages;
-}
-const expected = undisturbed();
+/** The account after each command of an undisturbed life, and the kinds of write that each makes, as they come. */
+const expected = LIFE.map(() => {
+  const stage = {};
+  stage.promise = new Promise((resolve, reject) => Object.assign(stage, { resolve, reject }));
+  return stage;
+});
+const undisturbed = withRig(async (rig) => {
+  for (const [index, { config, args }] of LIFE.entries()) {
+    writeConfig(rig, config);
+    const { writes } = await succeed(rig, args);
+    expected[index].resolve({ contents: await contents(rig), writes: writes.map(nameOf) });
+  }
+}).catch((error) => {
+  for (const { reject } of expected) reject(error);
+});
+afterAll(() => undisturbed);
 
 /**
  * A point is the nth write of some kind, before or after it takes effect. Kinds are drawn evenly, or the many writes
@@ -61,15 +64,23 @@ const draw = fc.tuple(
   fc.noBias(fc.nat(9999)),
   fc.noBias(fc.nat(3)).map((n) => n > 0),
 );
-const LIVES = fc.sample(fc.tuple(draw, draw, draw), { seed: SEED, numRuns: LONG ? 8 : 1 });
+const drawn = fc
+  .sample(fc.tuple(draw, draw, draw), { seed: SEED, numRuns: 8 })
+  .map((draws) => (writes, index) => pointIn(writes, draws[index]));
+/** Where the most is at stake, which chance may miss. */
+const chosen = [
+  ["eks:CreateCluster", "ec2:CreateNatGateway", "eks:DeleteCluster"],
+  ["ec2:CreateVpc", "eks:CreateNodegroup", "ec2:DeleteVpc"],
+].map((matches) => (_, index) => ({ match: matches[index], nth: 1, afterEffect: true }));
+const LIVES = LONG ? [...chosen, ...drawn] : chosen.slice(0, 1);
 
-test.concurrent.for(LIVES.map((draws, life) => ({ draws, life })))(
+test.concurrent.for(LIVES.map((pointOf, index) => ({ pointOf, life: index + 1 })))(
   "life $life, killed in up, in an update and in destroy, ends as an undisturbed one",
-  ({ draws, life }) =>
+  ({ pointOf, life }) =>
     withRig(async (rig) => {
       for (const [index, { config, args }] of LIFE.entries()) {
-        const stage = (await expected)[index];
-        const { match, nth, afterEffect } = pointIn(stage.writes, draws[index]);
+        const stage = await expected[index].promise;
+        const { match, nth, afterEffect } = pointOf(stage.writes, index);
         const where = `life ${life}, command ${index}: ${afterEffect ? "after" : "before"} ${match} number ${nth}`;
         writeConfig(rig, config);
         const run = rig.spawn(["eks-install", ...args]);

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { GroupSpec } from "../../spec/types.ts";
+import type { AddonSpec, GroupSpec } from "../../spec/types.ts";
 import type { ClusterInput, Exchange } from "../inputs.ts";
 import type { ClusterOutputs } from "../outputs.ts";
 import { openScope, type Pending } from "../scope.ts";
@@ -13,8 +13,15 @@ import { createManagedGroup } from "./managed.ts";
 import { createSelfManagedGroup } from "./self-managed.ts";
 import type { Site } from "./site.ts";
 
-/** No node turns Ready without these, and vpc-cni's settings decide how many pods EKS lets a new group run. */
+/** No node turns Ready without these. */
 const NEEDED_TO_JOIN = ["vpc-cni", "kube-proxy"];
+
+/**
+ * On a first install they are in place long before a node has booted, so nodes wait only for settings: those of
+ * vpc-cni decide how many pods EKS lets a new group run.
+ */
+const goesBeforeNodes = ({ name, values }: AddonSpec, first = false): boolean =>
+  NEEDED_TO_JOIN.includes(name) && (!first || Object.keys(values).length > 0);
 
 /** The control plane and all that hangs on it. */
 export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending<ClusterOutputs> {
@@ -28,7 +35,7 @@ export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending
   grantAccess(site);
   const entries = admitNodeRoles(site);
   const early = new Map(spec.addons.filter((a) => a.beforeCompute).map((a) => [a.name, createAddon(site, a, [])]));
-  const networking = NEEDED_TO_JOIN.flatMap((name) => early.get(name) ?? []);
+  const networking = spec.addons.filter((a) => goesBeforeNodes(a, input.first)).flatMap((a) => early.get(a.name) ?? []);
   const groups = spec.nodeGroups.map((group) => createGroup(site, group, [...networking, ...entries(group.role)]));
   for (const addon of spec.addons.filter((a) => !a.beforeCompute))
     createAddon(site, addon, [...early.values(), ...groups]);

@@ -71,7 +71,7 @@ export class World {
 
   /** How long EKS waits for nodes or evictions. Never nothing, since their cause may be on its way. */
   patience(): number {
-    return Math.max(this.scaled(900), 3000);
+    return Math.max(this.scaled(900), 10_000);
   }
 
   pause(milliseconds: number): Promise<void> {
