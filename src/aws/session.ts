@@ -1,4 +1,5 @@
 import type { Agent } from "node:https";
+import { setDefaultAutoSelectFamilyAttemptTimeout } from "node:net";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import type { AwsCredentialIdentity } from "@smithy/types";
@@ -28,6 +29,9 @@ export interface Aws {
 
 /** The SDK warns about Node 20 on every run, which a user of this tool can do nothing about. */
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+// Node gives up on each of a host's addresses after 250 ms, which is less than the way to a distant region.
+setDefaultAutoSelectFamilyAttemptTimeout(2000);
 
 /** The region of the environment or the profile, in the AWS CLI's order. */
 export async function defaultRegion(profile?: string): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { EXIT } from "../errors.ts";
-import { removalsOf } from "../stacks/gate.ts";
 import { describeHolder, readLock } from "../stacks/lock.ts";
+import { removalsOf } from "../stacks/removals.ts";
 import { publishToGithub } from "../ui/github.ts";
 import { planMarkdown, renderPlan } from "../ui/plan.ts";
 import { costOf, propose, runOn } from "./proposal.ts";

@@ -13,6 +13,7 @@ import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./
 import { costOf, type Proposal, propose, runOn } from "./proposal.ts";
 import { configOf, declined, openTarget, specOf, type Target } from "./target.ts";
 import type { Command, Invocation, Result } from "./types.ts";
+import { heedInsights, levelFargate, versionLeft } from "./version-move.ts";
 
 export const up: Command = async (given) => {
   const target = await openTarget(given);
@@ -26,6 +27,7 @@ export const up: Command = async (given) => {
     const proposal = await propose(invocation, run, target, { config, spec });
     if (isIdle(proposal)) return finish(invocation, run, proposal, storedOutputs(proposal));
 
+    if (versionLeft(proposal)) await heedInsights(invocation, run, proposal.spec.version);
     if (proposal.isNew || proposal.changes.length > 0) {
       const shown = { ...proposal, cost: await cost(0, proposal.plan.sizes) };
       run.host.notify({ type: "text", text: renderPlan(shown) });
@@ -34,7 +36,10 @@ export const up: Command = async (given) => {
       await agree(invocation, target, proposal);
     }
     await run.pulumi();
-    const outputs = await whileLocked(run, "up", proposal.plan.snapshot, () => converge(invocation, run, proposal));
+    const outputs = await whileLocked(run, "up", proposal.plan.snapshot, async () => {
+      await levelFargate(invocation, run, proposal);
+      return converge(invocation, run, proposal);
+    });
     return finish(invocation, run, proposal, outputs);
   });
 };

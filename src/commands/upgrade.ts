@@ -1,29 +1,25 @@
-import { upgradeInsights } from "../aws/insights.ts";
 import { type Live, readLive } from "../aws/live.ts";
 import type { Config } from "../config/schema.ts";
 import { setVersionInFile } from "../config/write.ts";
 import { Failure, Refusal } from "../errors.ts";
-import { stage } from "../host.ts";
-import { kubeClient, pause } from "../kube/client.ts";
-import { drain } from "../kube/drain.ts";
+import { kubeClient } from "../kube/client.ts";
 import { fargateLag } from "../kube/fargate.ts";
 import type { Outputs } from "../programs/outputs.ts";
 import { kubernetesVersions } from "../spec/offers.ts";
 import type { Spec } from "../spec/types.ts";
 import { type Hop, upgradeRoute } from "../spec/upgrade-route.ts";
-import { removalsOf } from "../stacks/gate.ts";
 import { assertUnlocked } from "../stacks/lock.ts";
 import { type ClusterRecord, readRecord } from "../stacks/record.ts";
+import { removalsOf } from "../stacks/removals.ts";
 import type { Run } from "../stacks/run.ts";
 import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
 import { renderPlan } from "../ui/plan.ts";
 import { renderRoute, renderUpgraded } from "../ui/upgrade.ts";
-import { assertPermitted, checkNodes, converge, isIdle, kubeOf, storedOutputs } from "./converge.ts";
+import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./converge.ts";
 import { type Proposal, propose, runOn } from "./proposal.ts";
 import { configOf, declined, openTarget, requireRecord, specOf, type Target } from "./target.ts";
 import type { Command, Invocation } from "./types.ts";
-
-const FARGATE_NODES_LINGER_MS = 300_000;
+import { heedInsights, levelFargate } from "./version-move.ts";
 
 interface Step extends Hop {
   config: Config;
@@ -103,19 +99,6 @@ async function resolveSteps(target: Target, record: ClusterRecord, base: Config,
   return steps;
 }
 
-async function heedInsights({ flags }: Invocation, { aws, name, host }: Run, version: string): Promise<void> {
-  if (flags.skipCheck?.includes("insights")) return;
-  const { errors, warnings } = await upgradeInsights(aws, name, version);
-  for (const { where, message } of warnings) {
-    host.notify({ type: "note", level: "warning", message: where ? `${where}: ${message}` : message });
-  }
-  if (errors.length === 0) return;
-  throw new Refusal("upgrade-blocked", `EKS has found things in ${name} that would break on the way to ${version}.`, {
-    problems: errors,
-    hint: "Mend them first. A finding can outlast its cause by 30 days: --skip-check insights goes ahead regardless.",
-  });
-}
-
 const proposeStep = (invocation: Invocation, run: Run, target: Target, { config, spec }: Step): Promise<Proposal> =>
   propose(invocation, run, target, { config, spec: Promise.resolve(spec), upgrading: true });
 
@@ -125,29 +108,6 @@ async function takeStep(invocation: Invocation, run: Run, proposal: Proposal): P
   const outputs = await converge(invocation, run, proposal);
   await checkNodes(run, proposal, kubeClient(run.aws, { name: run.name, ...outputs.cluster }));
   return outputs;
-}
-
-/** EKS does not move a control plane while Fargate nodes are older than it is. */
-async function levelFargate({ flags }: Invocation, run: Run, proposal: Proposal): Promise<void> {
-  const { host, signal } = run;
-  const version = liveVersion(run.name, proposal.live);
-  if (proposal.spec.version === version) return;
-  const kube = kubeOf(run, proposal);
-  const lag = () => fargateLag(kube, proposal.spec, version);
-  const { nodes = [], pods = [] } = (await lag()) ?? {};
-  if (nodes.length === 0) return;
-  if (flags.drain === false) {
-    throw new Failure("fargate-lags", `Pods on Fargate must restart on ${version} before the cluster can move on.`, {
-      problems: pods.map((message) => ({ message })),
-      hint: "Restart them and run the same command again, or leave --no-drain out to have them evicted.",
-    });
-  }
-  await stage(host, { id: "fargate", title: "Restarting pods on Fargate" }, async () => {
-    await drain(kube, nodes, { host, signal, stage: "fargate" });
-    // If a node outstays this, EKS's own refusal says so.
-    const deadline = Date.now() + FARGATE_NODES_LINGER_MS;
-    while ((await lag())?.nodes.length && Date.now() < deadline) await pause(2000, signal);
-  });
 }
 
 async function takeLaterStep(

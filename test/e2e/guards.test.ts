@@ -30,6 +30,12 @@ test.for(["1.37", "1.34"])("up does not take 1.35 to %s, and points to upgrade",
   expect(await refused(rig, "version-step", UP)).toContain("upgrade");
 });
 
+test("up does not move to the next version against EKS's insights", async () => {
+  edit({ version: "1.36" });
+  rig.eks.setInsights("prod", [{ name: "Deprecated APIs", insightStatus: { status: "ERROR", reason: "in use" } }]);
+  await refused(rig, "upgrade-blocked", UP);
+});
+
 test("a change that leaves no administrator is refused", async () => {
   edit({ creatorAdmin: false });
   await refused(rig, "no-administrator", UP);

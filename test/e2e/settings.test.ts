@@ -50,7 +50,7 @@ const config = {
 
 const apply = (changes = {}) => {
   writeConfig(rig, { ...config, ...changes });
-  return succeed(rig, ["up", "--yes"]);
+  return succeed(rig, ["up", "--yes", "--allow-removals"]);
 };
 await apply();
 

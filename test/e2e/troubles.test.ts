@@ -58,12 +58,20 @@ test.concurrent("an install gets through passing faults, SIGTERM and nodes that 
     expect(await contents(rig)).toEqual(before);
   }));
 
-test.concurrent("a half-made cluster is destroyed, and its name can be used again", () =>
+test.concurrent("a half-made cluster is destroyed once what blocks it is gone, and its name can be used again", () =>
   withRig(async (rig) => {
     const before = await contents(rig);
     const denial = rig.faults.deny("eks:CreateCluster");
     await failed(rig, "aws-denied", UP);
     denial.release();
+
+    const { ec2 } = accountOf(rig, "demo");
+    const [{ VpcId }] = (await ec2.describeVpcs({ Filters: [{ Name: "tag:eks-install:cluster", Values: ["demo"] }] }))
+      .Vpcs;
+    const { GroupId } = await ec2.createSecurityGroup({ VpcId, GroupName: "database", Description: "not ours" });
+    expect((await failed(rig, "still-in-use", DESTROY)).stderr).toContain(GroupId);
+    await ec2.deleteSecurityGroup({ GroupId });
+
     await succeed(rig, DESTROY);
     expect(await contents(rig)).toEqual(before);
     await succeed(rig, UP);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { accountOf, positionOf, refused } from "./support/account.ts";
+import { accountOf, failed, positionOf, refused } from "./support/account.ts";
 import { LONG, succeed, withRig, writeConfig, writesOutsideState } from "./support/rig.ts";
 
 const UPGRADE = ["upgrade", "--to", "1.37", "--yes"];
@@ -71,3 +71,17 @@ test.concurrent("an upgrade stops on insights, and resumes after it is killed mi
     await succeed(rig, ["upgrade", "--yes"]);
     await expectUpgraded(rig, file);
   }));
+
+test
+  .runIf(LONG)
+  .concurrent("pods on Fargate are restarted between versions, and those that lag at the end are named", () =>
+    withRig(async (rig) => {
+      writeConfig(rig, { name: "pods", version: "1.35", nodeGroups: [{ name: "all", type: "fargate" }] });
+      await succeed(rig, ["up", "--yes"]);
+      await rig.eks.deploy("pods", { name: "shop", replicas: 1 });
+      expect((await failed(rig, "fargate-lags", [...UPGRADE, "--no-drain"])).stderr).toContain("default/shop");
+      const { stdout } = await succeed(rig, UPGRADE);
+      expect((await accountOf(rig, "pods").cluster()).version).toBe("1.37");
+      expect(stdout).toMatch(/keep their old version.*default\/shop/s);
+    }),
+  );

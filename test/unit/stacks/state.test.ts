@@ -7,8 +7,9 @@ import { TYPE } from "../../../src/programs/types.ts";
 import { upgradeRoute } from "../../../src/spec/upgrade-route.ts";
 import { driftBetween } from "../../../src/stacks/drift.ts";
 import { engineEnvironment } from "../../../src/stacks/environment.ts";
-import { assertAgreed, assertSafe, removalsOf } from "../../../src/stacks/gate.ts";
+import { assertAgreed, assertSafe } from "../../../src/stacks/gate.ts";
 import { readLock, withLock } from "../../../src/stacks/lock.ts";
+import { removalsOf } from "../../../src/stacks/removals.ts";
 import { fileStore } from "../../../src/stacks/store/file.ts";
 import { ensureToolchain } from "../../../src/stacks/toolchain.ts";
 
@@ -84,6 +85,25 @@ describe("the gate", () => {
     const scope = (namespaces) => ({ accessScope: { type: namespaces ? "namespace" : "cluster", namespaces } });
     const plan = planOf({ ...step("replace", TYPE.accessPolicy), oldInputs: scope(before), inputs: scope(after) });
     expect(removalsOf({ ...plan, spec: {} })).toHaveLength(count);
+  });
+
+  test("counts lost groups, identity providers and listed entries, and not a node role's entry", () => {
+    const entry = (action, name, revision, rest) => ({
+      ...step(action, TYPE.accessEntry, name),
+      inputs: { principalArn: `:${name}`, tags: { "eks-install:revision": revision } },
+      ...rest,
+    });
+    const plan = planOf(
+      entry("delete", "listed", "unnamed ungrouped"),
+      entry("delete", "nodes", "AROA123"),
+      entry("replace", "dev", "unnamed ungrouped", { oldInputs: { kubernetesGroups: ["dev"] } }),
+      step("delete", TYPE.identityProvider),
+    );
+    expect(removalsOf({ ...plan, spec: {} })).toEqual([
+      "access for listed",
+      "part of access for dev",
+      expect.stringMatching(/identity provider/),
+    ]);
   });
 
   test("stops a second plan that takes away more than the first", () => {
