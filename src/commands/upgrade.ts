@@ -43,7 +43,8 @@ export const upgrade: Command = async (invocation) => {
     const steps = await resolveSteps(target, record, config, upgradeRoute({ from, to, offered, live, record }));
 
     const [first, ...later] = steps as [Step, ...Step[]];
-    if (to !== from) await heedInsights(invocation, run, to);
+    // Bringing things level mends some findings, such as nodes and add-ons that lag, so it goes before they are read.
+    if (first.version !== from) await heedInsights(invocation, run, to);
     const proposal = await proposeStep(invocation, run, target, first);
     const idle = later.length === 0 && isIdle(proposal);
     if (!idle) {

@@ -41,7 +41,9 @@ function isMissed({ spec }: Plan, step: Step): boolean {
 function autoModeLosses(plan: Plan): string[] {
   if (endingAutoMode(plan)) return ["Auto Mode"];
   const pools: string[] = controlPlaneOf(plan.snapshot.current)?.outputs?.computeConfig?.nodePools ?? [];
-  return pools.filter((pool) => !plan.spec.autoMode?.nodePools.includes(pool)).map((pool) => `node pool ${pool}`);
+  return pools
+    .filter((pool) => plan.spec.autoMode?.nodePools.includes(pool) === false)
+    .map((pool) => `node pool ${pool}`);
 }
 
 /** What a plan takes from the user: the list that an unattended run needs --allow-removals for. */

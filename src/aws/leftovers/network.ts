@@ -99,14 +99,13 @@ const referringTo = (groups: SecurityGroup[], rules: IpPermission[] = []): IpPer
   );
 
 async function revoke(aws: Aws, holder: SecurityGroup, referred: SecurityGroup[]): Promise<void> {
-  for (const [Command, rules] of [
-    [RevokeSecurityGroupIngressCommand, holder.IpPermissions],
-    [RevokeSecurityGroupEgressCommand, holder.IpPermissionsEgress],
-  ] as const) {
-    const IpPermissions = referringTo(referred, rules);
-    if (IpPermissions.length === 0) continue;
-    await unless(aws.client(EC2Client).send(new Command({ GroupId: holder.GroupId, IpPermissions })), isNotFound);
-  }
+  const ec2 = aws.client(EC2Client);
+  const [ingress, egress] = [holder.IpPermissions, holder.IpPermissionsEgress].map((rules) => ({
+    GroupId: holder.GroupId,
+    IpPermissions: referringTo(referred, rules),
+  }));
+  if (ingress?.IpPermissions.length) await unless(ec2.send(new RevokeSecurityGroupIngressCommand(ingress)), isNotFound);
+  if (egress?.IpPermissions.length) await unless(ec2.send(new RevokeSecurityGroupEgressCommand(egress)), isNotFound);
 }
 
 export const securityGroups: Finder = async (aws, scope) => {
