@@ -34,6 +34,8 @@ const VCPU_QUOTAS: [families: RegExp, label: string, onDemand: string, spot: str
 ];
 
 export function vcpuQuota(type: string, spot: boolean): Quota | undefined {
+  // The spot quota for P covers P2 to P4; later generations are counted apart.
+  if (spot && Number(/^p(\d+)/.exec(type)?.[1]) >= 5) return undefined;
   const family = /^[a-z]+/.exec(type)?.[0] ?? "";
   const [, label, onDemandCode, spotCode] = VCPU_QUOTAS.find(([families]) => families.test(family)) ?? [];
   const code = spot ? spotCode : onDemandCode;

@@ -17,6 +17,12 @@ const KINDS: Record<string, string> = {
   record: "a map of `key: value`",
 };
 
+/** What people take for a type of group. */
+const NOT_TYPES = new Map<unknown, string>([
+  ["auto", "Auto Mode is not a group: write `autoMode: true` at the top of the file."],
+  ["spot", "Write `spot: true` in a managed or self-managed group."],
+]);
+
 const shown = (value: unknown): string =>
   Array.isArray(value) ? "a list" : isMap(value) ? "a map" : clip(JSON.stringify(value) ?? "nothing");
 
@@ -32,6 +38,7 @@ function hintFor(schema: Schema, value: unknown): string {
     if (value.split(/, */).every(fits)) return "Give one value here; a list is written [a, b].";
   }
   if (isMap(value) && form instanceof z.ZodString) return "Put quotes around text that holds a colon and a space.";
+  if (form instanceof z.ZodObject && !isMap(value)) return `Its keys are ${Object.keys(form.shape).join(", ")}.`;
   if (example) return `For example: ${example}`;
   return descriptionOf(schema) || "Correct it or remove it.";
 }
@@ -86,6 +93,8 @@ function explain(root: Schema, data: unknown, issues: Issue[], unknownKey: Unkno
     }
     if (issue.code === "custom" && issue.params?.hint)
       return [{ path, message: issue.message, hint: issue.params.hint }];
+    const instead = /^nodeGroups\[\d+\]\.type$/.test(pathText(path)) && NOT_TYPES.get(value);
+    if (instead) return [{ path, message: describe(issue, value), hint: instead }];
     const guess =
       issue.code === "invalid_value" && typeof value === "string" && nearest(value, issue.values.map(String));
     const hint = guess ? `Did you mean ${guess}?` : value === null ? "Give it one, or remove the line." : undefined;

@@ -19,6 +19,8 @@ const SYNONYMS: Record<string, string> = {
   desiredCapacity: "desired",
   desiredSize: "desired",
   nodes: "desired",
+  instanceType: "instanceTypes",
+  admins: "access",
   amiFamily: "os",
   volumeSize: "disk.size",
   diskSize: "disk.size",
@@ -40,8 +42,11 @@ const unknownKey: UnknownKey = (path, known) => {
   const key = String(path.at(-1));
   const message = "is not a setting here";
   if (/\s|:/.test(key)) return { message, hint: "Write `key: value`, with a plain space after the colon." };
-  const synonym = Object.hasOwn(SYNONYMS, key) && known.includes(SYNONYMS[key]?.split(".")[0] ?? "") && SYNONYMS[key];
-  const guess = synonym || nearest(key, known);
+  const ours = Object.hasOwn(SYNONYMS, key) ? SYNONYMS[key] : undefined;
+  const [setting = ""] = ours?.split(".") ?? [];
+  const elsewhere = !known.includes(setting) && path.length === 1 && homeOf(setting);
+  if (elsewhere) return { message, hint: `It belongs ${elsewhere}, as ${ours}.` };
+  const guess = known.includes(setting) ? ours : nearest(key, known);
   const home = homeOf(key);
   if (home) return { message, hint: `It belongs ${home}.${guess ? ` Or did you mean ${guess}?` : ""}` };
   if (guess) return { message, hint: `Did you mean ${guess}?` };

@@ -48,6 +48,7 @@ const iam = z.strictObject({
     .format(/^\/([!-~]{1,510}\/)?$/, "an IAM path, with / at each end", "/eks/")
     .default("/")
     .describe("The path of the roles that we make."),
+  clusterPolicyArns: is.setOf(is.policyArn).optional().describe("More policies for the cluster role that we make."),
   nodePolicyArns: is.setOf(is.policyArn).default([]).describe("More policies for the node roles that we make."),
 });
 

@@ -8,6 +8,7 @@ import { type Data, type Finding, pathText, startsWith } from "./finding.ts";
 import { parseLeniently } from "./issues.ts";
 import { applyFlags, type Overlay } from "./overlay.ts";
 import { parseConfig, shortForm } from "./parse.ts";
+import { statedTemplateRules } from "./rules/groups.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 export const DEFAULT_FILE = "eks-install.yaml";
@@ -66,6 +67,7 @@ export function buildConfig(source: Source, flags: ConfigFlags, recorded?: Confi
   const { name, region } = source;
   const overlay = applyFlags({ ...(name && { name }), ...(region && { region }), ...base }, flags);
   const { config, findings } = parseConfig(overlay.data);
+  findings.push(...statedTemplateRules(overlay.data));
   const problems = [
     ...(content?.problems ?? []),
     ...findings.map((finding) => fromFlag(overlay, finding) ?? content?.locate(finding) ?? unplaced(finding)),

@@ -1,5 +1,5 @@
 import type { Host } from "../host.ts";
-import { groupName } from "../spec/names.ts";
+import { groupName, LABEL } from "../spec/names.ts";
 import type { GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
 import { isReady, type Kube, KubeError, type KubeNode, pause, type Reach } from "./client.ts";
 
@@ -17,7 +17,7 @@ const SETTLE_MS = 20_000;
 
 const nodeLabel = (cluster: Cluster, group: Group): [key: string, value: string] =>
   group.type === "self-managed"
-    ? ["eks-install/group-id", group.id]
+    ? [LABEL.groupId, group.id]
     : ["eks.amazonaws.com/nodegroup", groupName(cluster, group)];
 
 /** Ready against wanted nodes. Fargate and Auto Mode start nodes only for pods, so they have no row. */

@@ -43,6 +43,7 @@ function bringAll(config: Config, spec: Spec, oidcProviderArn: string | undefine
   const brought = structuredClone(config);
   const iam: Data = Object.assign(brought.iam, { create: false, path: "/", nodePolicyArns: [], oidcProviderArn });
   iam.permissionsBoundary = undefined;
+  iam.clusterPolicyArns = undefined;
   if (iam.oidc) iam.oidc = undefined;
 
   for (const role of spec.iam.roles) {

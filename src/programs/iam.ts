@@ -1,6 +1,7 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { digest } from "../spec/names.ts";
+import { nameInArn } from "../spec/query.ts";
 import type { IamSpec, RoleSpec } from "../spec/types.ts";
 import type { IamInput } from "./inputs.ts";
 import { irsaTrust } from "./irsa-trust.ts";
@@ -17,7 +18,7 @@ export function iamProgram({ spec, issuer }: IamInput): Pending<IamOutputs> {
   for (const role of iam.roles) {
     const { trust } = role;
     if (role.brought) {
-      const name = role.brought.arn.slice(role.brought.arn.lastIndexOf("/") + 1);
+      const name = nameInArn(role.brought.arn);
       roles[role.key] = { arn: role.brought.arn, ...createInstanceProfile(scope, iam, role, name) };
     } else if (trust.kind === "document") {
       roles[role.key] = createRole(scope, iam, role, JSON.stringify(trust.document));

@@ -151,7 +151,7 @@ function routePrivate(site: Site, zones: Zone[], nats: aws.ec2.NatGateway[]): pu
 
 function createEndpoints(site: Site, zones: Zone[], routeTableIds: pulumi.Output<string>[]): void {
   const { spec, network, vpc, named, provider } = site;
-  const s3 = new aws.ec2.VpcEndpoint(
+  new aws.ec2.VpcEndpoint(
     "s3",
     { vpcId: vpc.id, serviceName: network.s3ServiceName, vpcEndpointType: "Gateway", routeTableIds, tags: named("s3") },
     { provider },
@@ -183,8 +183,7 @@ function createEndpoints(site: Site, zones: Zone[], routeTableIds: pulumi.Output
         securityGroupIds: [group.id],
         tags: named(key),
       },
-      // An interface endpoint for S3 gets private DNS only beside the gateway one.
-      { provider, dependsOn: s3 },
+      { provider },
     );
   }
 }

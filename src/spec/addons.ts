@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import { isMap } from "../config/finding.ts";
+import { merge } from "../config/merge.ts";
 import type { Config } from "../config/schema.ts";
 import { type Context, nearest, together, unfit, unique } from "./context.ts";
 import type { AddonConfiguration, AddonOffer } from "./facts.ts";
@@ -7,7 +7,7 @@ import { isWindows } from "./query.ts";
 import { cniPermissions, defineRole, inlinePolicy, withinLimit, workloadTrust } from "./roles.ts";
 import type { AddonSpec, RoleSpec } from "./types.ts";
 import { compareVersions } from "./versions.ts";
-import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT } from "./workloads.ts";
+import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT, requireAgent } from "./workloads.ts";
 
 type AddonConfig = Config["addons"][number];
 type Values = Record<string, unknown>;
@@ -49,6 +49,25 @@ export function pickRelease({ releases }: AddonOffer, wanted?: string, installed
   return current && usual && compareVersions(current.version, usual.version) > 0 ? current : usual;
 }
 
+async function notOffered({ facts, region }: Context, name: string, kubernetes: string, where: string) {
+  const names = (await facts.addons(kubernetes)).map((other) => other.name);
+  return unfit(
+    where,
+    `EKS offers no add-on "${name}" for Kubernetes ${kubernetes} in ${region}.`,
+    nearest(name, names),
+  );
+}
+
+/** A slip in the name would leave on the add-on that was meant. */
+async function checkDisabled(context: Context, name: string, kubernetes: string, where: string): Promise<void> {
+  if (defaultAddons({ ownNodes: true, fargate: true, autoPools: true }).includes(name)) return;
+  await context.remember(`disabled-addon/${name}`, async () => {
+    const isInstalled = context.previous?.addons.some((addon) => addon.name === name);
+    if (isInstalled || (await context.facts.addon(name, kubernetes))) return true;
+    throw await notOffered(context, name, kubernetes, where);
+  });
+}
+
 /** `where` is absent for an add-on that is there only by default. */
 function pin(
   context: Context,
@@ -56,18 +75,11 @@ function pin(
   kubernetes: string,
   where?: string,
 ): Promise<Pin> {
-  const { facts, previous, region, upgrading } = context;
+  const { facts, previous, upgrading } = context;
   const ask = async (): Promise<Pin> => {
     const offer = await facts.addon(name, kubernetes);
     if (!offer && !where) return { kubernetes };
-    if (!offer) {
-      const names = (await facts.addons(kubernetes)).map((other) => other.name);
-      throw unfit(
-        `${where}`,
-        `EKS offers no add-on "${name}" for Kubernetes ${kubernetes} in ${region}.`,
-        nearest(name, names),
-      );
-    }
+    if (!offer) throw await notOffered(context, name, kubernetes, `${where}`);
     const release = pickRelease(offer, wanted, previous?.addons.find((addon) => addon.name === name)?.version);
     if (!release) {
       const versions = offer.releases.map(({ version }) => version);
@@ -100,16 +112,6 @@ function impliedValues({ network, nodeGroups }: Config, name: string): Values {
   };
 }
 
-const overlay = (under: Values, over: Values): Values => ({
-  ...under,
-  ...Object.fromEntries(
-    Object.entries(over).map(([key, value]) => {
-      const base = Object.hasOwn(under, key) ? under[key] : undefined;
-      return [key, isMap(base) && isMap(value) ? overlay(base, value) : value];
-    }),
-  ),
-});
-
 type Identity = Pick<AddonSpec, "podIdentities" | "irsaRole"> & { roles: RoleSpec[] };
 
 /** With a hop limit of 1, pods cannot borrow the node's role, so an add-on that calls AWS needs its own. */
@@ -140,7 +142,21 @@ function chooseIdentity(
     : identities.filter(
         ({ serviceAccount, policyArns }) => !isCni && policyArns.length > 0 && !isListed(serviceAccount),
       );
-  if (accounts.length === 0 && !asksForRole) return { podIdentities: [], roles: [] };
+  if (accounts.length === 0 && !asksForRole) {
+    if (asked.irsa === undefined) return { podIdentities: [], roles: [] };
+    throw unfit(
+      `${where}.irsa`,
+      `Add-on ${name} has no role, so irsa has no effect.`,
+      "Remove it, or add roleArn or policyArns.",
+    );
+  }
+  if (accounts.length === 0 && asked.irsa === false) {
+    throw unfit(
+      `${where}.irsa`,
+      `EKS names no service account for add-on ${name}, which Pod Identity needs.`,
+      "Remove irsa: false.",
+    );
+  }
   if (accounts.length === 0 && !arn) {
     throw unfit(
       `${where}.policyArns`,
@@ -150,7 +166,8 @@ function chooseIdentity(
   }
 
   const onFargate = !BEFORE_COMPUTE.includes(name) && mayRunOnFargate(config, namespace);
-  const irsa = onFargate || !hasPodIdentity(config) || accounts.length === 0;
+  const irsa = asked.irsa ?? (onFargate || !hasPodIdentity(config) || accounts.length === 0);
+  if (!irsa) requireAgent(config, where, `Add-on ${name}`);
   // IRSA gives an add-on one role, and of its pods the controller is the one that calls AWS.
   const main = accounts.find(({ serviceAccount }) => serviceAccount.includes("controller")) ?? accounts[0];
   const recommended = isCni
@@ -186,7 +203,10 @@ export async function chooseAddons(
     unique([...defaults, ...config.addons.map((addon) => addon.name)].sort()).map(async (name) => {
       const index = config.addons.findIndex((addon) => addon.name === name);
       const asked: AddonConfig = config.addons[index] ?? { name, enabled: true, values: {} };
-      if (!asked.enabled) return [];
+      if (!asked.enabled) {
+        await checkDisabled(context, name, kubernetes, `addons[${index}]`);
+        return [];
+      }
       const where = index < 0 ? undefined : `addons[${index}]`;
       const { release } = await pin(context, asked, kubernetes, where);
       if (!release) return [];
@@ -195,7 +215,7 @@ export async function chooseAddons(
         name,
         version: release.version,
         namespace: release.namespace,
-        values: overlay(impliedValues(config, name), asked.values),
+        values: merge(impliedValues(config, name), asked.values),
         beforeCompute: BEFORE_COMPUTE.includes(name),
         ...identity,
         tags: asked.tags,

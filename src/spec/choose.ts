@@ -1,3 +1,4 @@
+import { builtInPools, usesPreset } from "../config/query.ts";
 import type { Config } from "../config/schema.ts";
 import { chooseAccess } from "./access.ts";
 import { chooseAddons } from "./addons.ts";
@@ -9,7 +10,7 @@ import { zoneWishes } from "./machines.ts";
 import { chooseEndpoints, makeNetwork } from "./made-network.ts";
 import { autoModeNodeRole, clusterRole, groupRole, karpenterNodeRole, mergeNodeRoles } from "./node-roles.ts";
 import type { IamSpec, NetworkSpec, RoleSpec, Spec } from "./types.ts";
-import { chooseCapability, chooseWorkload, karpenterQueue, usesKarpenter } from "./workloads.ts";
+import { chooseCapability, chooseWorkload, karpenterQueue } from "./workloads.ts";
 
 export interface Given {
   facts: Facts;
@@ -37,18 +38,9 @@ function chooseNetwork(context: Context): Promise<NetworkSpec> {
   return vpcId ? bringNetwork(context, vpcId) : makeNetwork(context, () => zoneWishes(context));
 }
 
-/** EKS takes a node role only together with one of its built-in pools. */
 function chooseAutoMode(context: Context): { nodePools: string[]; role?: RoleSpec } | undefined {
-  const { autoMode, iam } = context.config;
-  if (!autoMode) return undefined;
-  const nodePools = autoMode === true ? ["general-purpose", "system"] : autoMode.nodePools.toSorted();
-  if (nodePools.length === 0 && iam.autoModeNodeRoleArn) {
-    throw unfit(
-      "iam.autoModeNodeRoleArn",
-      "EKS takes a node role for Auto Mode only with a built-in node pool.",
-      "Remove it, and name the role in your own NodeClass.",
-    );
-  }
+  if (!context.config.autoMode) return undefined;
+  const nodePools = builtInPools(context.config);
   return { nodePools, role: nodePools.length > 0 ? autoModeNodeRole(context) : undefined };
 }
 
@@ -111,7 +103,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
   const podIdentities = workloads.map(({ identity }) => identity);
   if (network.kind === "made") network.endpoints = await chooseEndpoints(context, network, addons, podIdentities);
   const capabilities = config.capabilities?.map((asked, index) => chooseCapability(context, asked, index));
-  const karpenterRole = usesKarpenter(config) ? karpenterNodeRole(context) : undefined;
+  const karpenterRole = usesPreset(config, "karpenter") ? karpenterNodeRole(context) : undefined;
   const nodeRoles = [...groups.map(({ role }) => role), karpenterRole, autoMode?.role].filter(
     (role) => role !== undefined,
   );

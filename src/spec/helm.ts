@@ -41,7 +41,10 @@ function chartOf(preset: Preset, spec: Spec, outputs: Outputs): Chart {
         title: "Karpenter",
         source: ["oci://public.ecr.aws/karpenter/karpenter"],
         serviceAccount: "serviceAccount",
-        flags: isIsolated(spec) ? { "settings.isolatedVPC": true } : {},
+        flags: {
+          ...(isIsolated(spec) && { "settings.isolatedVPC": true }),
+          ...(spec.zonalShift && { "settings.enableZonalShift": true }),
+        },
         strings: {
           "settings.clusterName": spec.name,
           "settings.interruptionQueue": spec.karpenter?.queueName,
@@ -53,6 +56,12 @@ function chartOf(preset: Preset, spec: Spec, outputs: Outputs): Chart {
 }
 
 const isIsolated = ({ network }: Spec): boolean => network.kind === "made" && network.nat === "none";
+
+/** Karpenter may not make this role, and cannot start spot instances without it. */
+const SPOT_ROLE = {
+  title: "For Karpenter's spot nodes, once in an account (an error that the name is taken is harmless)",
+  command: "aws iam create-service-linked-role --aws-service-name spot.amazonaws.com",
+};
 
 /** The commands that install the controllers whose presets the Spec has. */
 export function helmCommands(spec: Spec, outputs: Outputs): { title: string; command: string }[] {
@@ -76,6 +85,7 @@ export function helmCommands(spec: Spec, outputs: Outputs): { title: string; com
       ),
       ...Object.entries(chart.flags ?? {}).map(([key, value]) => ["--set", `${key}=${value}`]),
     ];
-    return [{ title: chart.title, command: lines.map((words) => words.map(quote).join(" ")).join(" \\\n  ") }];
+    const command = lines.map((words) => words.map(quote).join(" ")).join(" \\\n  ");
+    return [...(preset === "karpenter" ? [SPOT_ROLE] : []), { title: chart.title, command }];
   });
 }

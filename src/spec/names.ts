@@ -21,6 +21,9 @@ export const TAG = {
   revision: "eks-install:revision",
 } as const;
 
+/** On a self-managed group's nodes, which EKS does not label. */
+export const LABEL = { group: "eks-install/group", groupId: "eks-install/group-id" } as const;
+
 export const ownershipTags = ({ name, region }: ClusterId): Record<string, string> => ({
   [TAG.cluster]: name,
   [TAG.region]: region,

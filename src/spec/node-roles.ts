@@ -3,7 +3,7 @@ import type { GroupConfig, SelfManagedGroupConfig } from "../config/schema.ts";
 import { type Context, unfit, unique } from "./context.ts";
 import { pathOf } from "./machines.ts";
 import { digest } from "./names.ts";
-import { isWindows } from "./query.ts";
+import { isWindows, nameInArn } from "./query.ts";
 import { awsPolicy, cniPermissions, defineRole, ec2Principal, trustService, WITH_SESSION_TAGS } from "./roles.ts";
 import type { RoleSpec } from "./types.ts";
 
@@ -32,7 +32,7 @@ export function clusterRole(context: Context): RoleSpec {
     arn: iam.clusterRoleArn,
     // Only Auto Mode needs session tags. Our own role always allows them, so that they outlast its nodes.
     trust: trustService("eks.amazonaws.com", iam.clusterRoleArn && !autoMode ? undefined : WITH_SESSION_TAGS),
-    policyArns: policies.map((name) => awsPolicy(context, name)),
+    policyArns: unique([...policies.map((name) => awsPolicy(context, name)), ...(iam.clusterPolicyArns ?? [])]),
   });
 }
 
@@ -67,7 +67,13 @@ function nodeRole(context: Context, { key, windows, ssm, ...about }: NodeRole): 
 }
 
 /** `stated` is the role that the config gives beside the profile, for a deployer who may not read IAM. */
-function roleInProfile(context: Context, name: string, where: string, stated?: string): Promise<string> {
+async function roleInProfile(
+  context: Context,
+  group: GroupConfig & { nodeRoleArn?: string },
+  name: string,
+  where: string,
+  stated?: string,
+): Promise<string> {
   const lookUp = async () => {
     const profile = await context.facts.instanceProfile(name).catch((error: unknown) => {
       if (!isDenied(error)) throw error;
@@ -91,7 +97,14 @@ function roleInProfile(context: Context, name: string, where: string, stated?: s
           "Give its name, without a path.",
         );
   };
-  return context.remember(`instance-profile/${name}`, lookUp, () => !context.upgrading);
+  const agrees = (arn: string) => !group.nodeRoleArn || nameInArn(group.nodeRoleArn) === nameInArn(arn);
+  const held = await context.remember(`instance-profile/${name}`, lookUp, (arn) => !context.upgrading && agrees(arn));
+  if (agrees(held)) return held;
+  throw unfit(
+    pathOf(context, group, "nodeRoleArn"),
+    `Instance profile ${name} holds ${held}, not ${group.nodeRoleArn}.`,
+    "Nodes get the profile's role: remove nodeRoleArn, or bring a profile that holds it.",
+  );
 }
 
 const profileOf = ({ config }: Context, group: SelfManagedGroupConfig): string | undefined =>
@@ -128,7 +141,7 @@ export async function groupRole(context: Context, group: GroupConfig): Promise<G
     key: `${kind.toLowerCase().replaceAll(" ", "-")}${group.ssm ? "-ssm" : ""}`,
     purpose: `${kind}${group.ssm ? " with SSM" : ""}`,
     setting: where,
-    arn: instanceProfileName ? await roleInProfile(context, instanceProfileName, where, stated) : stated,
+    arn: instanceProfileName ? await roleInProfile(context, group, instanceProfileName, where, stated) : stated,
     instanceProfile: selfManaged && !instanceProfileName,
     windows,
     ssm: group.ssm,

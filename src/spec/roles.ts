@@ -28,7 +28,7 @@ export const inlinePolicy = (policy?: Record<string, unknown>): RoleSpec["inline
   policy ? { inline: { ...document(), ...policy, Statement: [policy.Statement].flat() } as PolicyDocument } : {};
 
 /** IAM's limit on all the inline policies of a role, white space aside. */
-const INLINE_LIMIT = 10_240;
+export const INLINE_LIMIT = 10_240;
 
 export function withinLimit(where: string, policies: RoleSpec["inlinePolicies"]): RoleSpec["inlinePolicies"] {
   const size = Object.values(policies).reduce((sum, policy) => sum + JSON.stringify(policy).length, 0);

@@ -1,3 +1,4 @@
+import { disablesAddon, usesPreset } from "../config/query.ts";
 import type { Config } from "../config/schema.ts";
 import { type Context, unfit } from "./context.ts";
 import { fargateSelectors } from "./groups.ts";
@@ -25,12 +26,9 @@ import type { CapabilitySpec, PodIdentitySpec, PolicyDocument, RoleSpec } from "
 
 export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 
-export const usesKarpenter = (config: Pick<Config, "podIdentities">): boolean =>
-  config.podIdentities.some(({ preset }) => preset === "karpenter");
-
 /** Whether there are, or will be, EC2 nodes outside Auto Mode. */
 export const hasOwnNodes = (config: Pick<Config, "nodeGroups" | "podIdentities">): boolean =>
-  config.nodeGroups.some((group) => group.type !== "fargate") || usesKarpenter(config);
+  config.nodeGroups.some((group) => group.type !== "fargate") || usesPreset(config, "karpenter");
 
 /** Labels are left out of it: we cannot know a pod's, and IRSA works wherever the pod lands. */
 export const mayRunOnFargate = (config: Config, namespace: string): boolean =>
@@ -40,9 +38,17 @@ export const mayRunOnFargate = (config: Config, namespace: string): boolean =>
 
 /** Auto Mode has the agent built in; other nodes get it as an add-on. */
 export const hasPodIdentity = (config: Config): boolean =>
-  hasOwnNodes(config)
-    ? !config.addons.some((addon) => addon.name === POD_IDENTITY_AGENT && !addon.enabled)
-    : Boolean(config.autoMode);
+  hasOwnNodes(config) ? !disablesAddon(config, POD_IDENTITY_AGENT) : Boolean(config.autoMode);
+
+/** A cluster with no compute yet gets the agent too, for the nodes that come later. */
+export function requireAgent(config: Config, where: string, who: string): void {
+  if (hasPodIdentity(config) || (config.nodeGroups.length === 0 && !disablesAddon(config, POD_IDENTITY_AGENT))) return;
+  throw unfit(
+    `${where}.irsa`,
+    `${who} cannot use Pod Identity, since no node runs its agent.`,
+    "Remove irsa: false; in an eksctl file, list it under iam.serviceAccounts.",
+  );
+}
 
 export const karpenterQueue = (context: Context): string => physicalName(context, "karpenter", 80);
 
@@ -72,13 +78,7 @@ export async function chooseWorkload(
   const { roleName, permissionsBoundary, targetRoleArn, disableSessionTags, chartVersion } = asked;
   const where = `podIdentities[${index}]`;
   const irsa = asked.irsa ?? (mayRunOnFargate(config, namespace) || !hasPodIdentity(config));
-  if (!irsa && !hasPodIdentity(config)) {
-    throw unfit(
-      `${where}.irsa`,
-      `${namespace}/${serviceAccount} cannot use Pod Identity, since no node runs its agent.`,
-      "Remove irsa: false.",
-    );
-  }
+  if (!irsa) requireAgent(config, where, `${namespace}/${serviceAccount}`);
   if (irsa && (targetRoleArn || disableSessionTags)) {
     throw unfit(
       where,

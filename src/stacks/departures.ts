@@ -1,5 +1,6 @@
 import type { AutoMode } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
+import { LABEL } from "../spec/names.ts";
 import { allResources, controlPlaneOf, logicalName, type Properties } from "./checkpoint.ts";
 import type { Plan } from "./plan.ts";
 import type { Step } from "./protocol.ts";
@@ -23,7 +24,7 @@ export function departingNodes(plan: Plan): string[] {
   const selectors = plan.steps.cluster.flatMap(({ action, type, urn, inputs }) => {
     if (action !== "delete") return [];
     if (type === TYPE.nodeGroup) return [`eks.amazonaws.com/nodegroup=${inputs?.nodeGroupName}`];
-    return type === TYPE.autoScalingGroup ? [`eks-install/group-id=${logicalName(urn)}`] : [];
+    return type === TYPE.autoScalingGroup ? [`${LABEL.groupId}=${logicalName(urn)}`] : [];
   });
   return endingAutoMode(plan) ? [...selectors, "eks.amazonaws.com/compute-type=auto"] : selectors;
 }

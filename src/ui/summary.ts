@@ -1,10 +1,9 @@
+import { nameInArn } from "../spec/query.ts";
 import type { AccessSpec, GroupSpec, RoleSpec, Spec } from "../spec/types.ts";
 import { count } from "./text.ts";
 
 /** A new cluster in the user's terms: a label and its lines. */
 export type SummaryRow = [label: string, lines: string[]];
-
-const lastPart = (arn: string): string => arn.slice(arn.lastIndexOf("/") + 1);
 
 const NAT = { single: "one NAT gateway", "per-zone": "a NAT gateway in each zone", none: "no NAT gateway" };
 
@@ -37,7 +36,7 @@ function group(spec: GroupSpec): string {
 
 function access({ principal, policies, groups }: AccessSpec): string {
   const grants = policies.map(({ arn, namespaces }) => {
-    const name = lastPart(arn).replace(/^AmazonEKS|Policy$/g, "");
+    const name = nameInArn(arn).replace(/^AmazonEKS|Policy$/g, "");
     return namespaces ? `${name} in ${namespaces.join(", ")}` : name;
   });
   return `${principal} (${[...grants, ...groups.map((name) => `group ${name}`)].join("; ") || "no policy"})`;
@@ -63,6 +62,6 @@ export function summarise(spec: Spec): SummaryRow[] {
 
 /** What a role that we make will be allowed. */
 export const permissionsOf = (role: RoleSpec): string =>
-  [...role.policyArns.map(lastPart), ...Object.keys(role.inlinePolicies).map((name) => `inline policy ${name}`)].join(
+  [...role.policyArns.map(nameInArn), ...Object.keys(role.inlinePolicies).map((name) => `inline policy ${name}`)].join(
     ", ",
   );

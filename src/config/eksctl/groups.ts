@@ -1,5 +1,6 @@
-import { merge } from "../../programs/user-data/node.ts";
 import { type Data, isMap, type Path } from "../finding.ts";
+import { merge } from "../merge.ts";
+import { OVERRIDDEN } from "../rules/groups.ts";
 import { groupSubnets } from "./network.ts";
 import type { AnyGroup, ClusterConfig } from "./schema.ts";
 import { type Remarks, renamed, Traced } from "./trace.ts";
@@ -15,6 +16,9 @@ const FAMILIES = new Map([
   ["windowsserver2025corecontainer", "windows-core-2025"],
   ["windowsserver2025fullcontainer", "windows-full-2025"],
 ]);
+
+/** What goes into our launch template, and has no setting of ours to be refused by. */
+const IN_TEMPLATE = ["disablePodIMDS", "disableIMDSv1", "volumeEncrypted", "instanceName", "instancePrefix"] as const;
 
 export interface Group {
   group: AnyGroup;
@@ -51,6 +55,9 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
     const hint = "Use AmazonLinux2023, Bottlerocket or, for a managed group, Windows Server 2022 or 2025.";
     remarks.refuse([...at, "amiFamily"], `is ${group.amiFamily}, which is not supported`, hint);
   }
+  for (const key of group.launchTemplate ? IN_TEMPLATE : []) {
+    if (group[key] !== undefined) remarks.refuse([...at, key], ...OVERRIDDEN);
+  }
   noteDifferences(group, remarks);
   const name = group.instanceName ?? `${cluster.metadata?.name}-${group.name}-Node`;
   const Name = group.instancePrefix ? `${group.instancePrefix}-${name}` : group.instanceName;
@@ -64,7 +71,7 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
       ami: ["auto", "auto-ssm"].includes(group.ami ?? "") ? undefined : group.ami,
       disk: new Traced(disk(source), [...at, "volumeSize"]),
       taints: taints(group.taints),
-      tags: { ...group.tags, Name },
+      tags: { ...group.tags, ...(Name && { Name }) },
       subnetIds: groupSubnets(cluster, group.subnets, [...at, "subnets"], remarks),
       ...renamed(group.securityGroups, [...at, "securityGroups"], { securityGroupIds: "attachIDs" }),
       ...renamed(group.iam, [...at, "iam"], { nodeRoleArn: "instanceRoleARN" }),
@@ -107,7 +114,7 @@ function sizes({ group, at }: Group): Data {
   const min = group.minSize ?? group.desiredCapacity ?? EKSCTL.nodes;
   const desired = group.desiredCapacity ?? min;
   return {
-    min: new Traced(min, [...at, "minSize"]),
+    min: new Traced(min, [...at, group.minSize === undefined ? "desiredCapacity" : "minSize"]),
     max: new Traced(group.maxSize ?? Math.max(desired, 1), [...at, "maxSize"]),
     // Left out where ours comes to the same, so that a later change of minSize is not taken for a resize.
     desired: new Traced(group.desiredCapacity ?? (min < 2 ? min : undefined), [...at, "desiredCapacity"]),

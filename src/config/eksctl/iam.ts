@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { awsPolicy } from "../../spec/roles.ts";
 import type { Data, Path } from "../finding.ts";
+import { partitionOf } from "../partition.ts";
 import { bringsRole, instanceGroups } from "./groups.ts";
 import type { ClusterConfig } from "./schema.ts";
 import { type Remarks, renamed, Traced } from "./trace.ts";
@@ -13,8 +15,16 @@ export function iam(cluster: ClusterConfig, remarks: Remarks): Data {
     ...renamed(cluster.autoModeConfig, ["autoModeConfig"], { autoModeNodeRoleArn: "nodeRoleARN" }),
     oidc: cluster.iam?.withOIDC || undefined,
     permissionsBoundary: boundary(cluster, remarks),
+    clusterPolicyArns: clusterPolicies(cluster),
     nodePolicyArns: nodePolicies(cluster, remarks),
   };
+}
+
+/** Security groups for pods need this policy, which eksctl attaches unless told not to. */
+function clusterPolicies({ iam, metadata }: ClusterConfig): Traced | undefined {
+  if (iam?.serviceRoleARN || iam?.vpcResourceControllerPolicy === false) return undefined;
+  const arn = awsPolicy({ partition: partitionOf(metadata?.region) }, "AmazonEKSVPCResourceController");
+  return new Traced([arn], ["iam", "vpcResourceControllerPolicy"]);
 }
 
 /** eksctl takes one for each role, and we take one for all. */
@@ -54,6 +64,13 @@ function nodePolicies(cluster: ClusterConfig, remarks: Remarks): Traced | undefi
   return given;
 }
 
+/** The groups by which aws-auth tells nodes apart, the most particular first. */
+const NODE_TYPES = [
+  ["eks:kube-proxy-windows", "EC2_WINDOWS"],
+  ["system:node-proxier", "FARGATE_LINUX"],
+  ["system:nodes", "EC2_LINUX"],
+] as const;
+
 export function access({ accessConfig, iamIdentityMappings = [] }: ClusterConfig, remarks: Remarks): Traced[] {
   const entries = (accessConfig?.accessEntries ?? []).flatMap((entry, index) => {
     const at = ["accessConfig", "accessEntries", index];
@@ -82,6 +99,13 @@ export function access({ accessConfig, iamIdentityMappings = [] }: ClusterConfig
     );
     const policy = groups.includes("system:masters") ? "admin" : undefined;
     const principal = new Traced(arn, [...at, "arn"]);
+    if (groups.includes("system:nodes")) {
+      const type = NODE_TYPES.find(([group]) => groups.includes(group))?.[1];
+      const others = groups.filter(
+        (name) => name !== "system:bootstrappers" && !NODE_TYPES.some(([group]) => group === name),
+      );
+      return new Traced({ principal, type, groups: others }, at);
+    }
     return new Traced({ principal, username, policy, groups: groups.filter((name) => name !== "system:masters") }, at);
   });
   return [...entries, ...mappings];

@@ -33,7 +33,11 @@ export function convertEksctl(tree: Tree): Conversion {
 function settings(cluster: ClusterConfig, remarks: Remarks): Data {
   const { metadata, accessConfig, autoModeConfig: auto, secretsEncryption } = cluster;
   const groups = nodeGroups(cluster, remarks);
-  const version = ["auto", "default"].includes(metadata?.version ?? "") ? undefined : metadata?.version;
+  if (metadata?.version === "latest") {
+    const hint = "Name the Kubernetes version, or remove it for EKS's default.";
+    remarks.refuse(["metadata", "version"], "is latest, which depends on the release of eksctl", hint);
+  }
+  const version = ["auto", "default", "latest"].includes(metadata?.version ?? "") ? undefined : metadata?.version;
   return {
     name: new Traced(metadata?.name, ["metadata", "name"]),
     ...renamed(metadata, ["metadata"], { region: "region", tags: "tags" }),

@@ -26,6 +26,7 @@ export function addons(cluster: ClusterConfig, hasCompute: boolean, remarks: Rem
     const settings = {
       name: addon.name.toLowerCase(),
       ...renamed(addon, at, { version: "version", tags: "tags", roleArn: "serviceAccountRoleARN" }),
+      irsa: new Traced(addon.serviceAccountRoleARN ? true : undefined, [...at, "serviceAccountRoleARN"]),
       values: new Traced(addon.configurationValues && remarks.embedded(addon.configurationValues, path), path),
       policyArns: new Traced(policyArns, [...at, "attachPolicyARNs"]),
       policy: new Traced(policy, [...at, "attachPolicy"]),
@@ -84,13 +85,16 @@ function declared({ iam }: ClusterConfig, { notes }: Remarks): Identity[] {
       wellKnown: association.wellKnownPolicies,
       arns: new Traced(association.permissionPolicyARNs, [...at, "permissionPolicyARNs"]),
       policy: new Traced(association.permissionPolicy, [...at, "permissionPolicy"]),
-      rest: renamed(association, at, {
-        roleArn: "roleARN",
-        roleName: "roleName",
-        permissionsBoundary: "permissionsBoundaryARN",
-        targetRoleArn: "targetRoleARN",
-        disableSessionTags: "disableSessionTags",
-      }),
+      rest: {
+        irsa: false,
+        ...renamed(association, at, {
+          roleArn: "roleARN",
+          roleName: "roleName",
+          permissionsBoundary: "permissionsBoundaryARN",
+          targetRoleArn: "targetRoleARN",
+          disableSessionTags: "disableSessionTags",
+        }),
+      },
     };
   });
   return [...accounts, ...associations];

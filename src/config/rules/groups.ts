@@ -1,4 +1,5 @@
-import type { Path } from "../finding.ts";
+import { type Data, type Path, valueAt } from "../finding.ts";
+import { nodeTemplateTags, usesPreset } from "../query.ts";
 import type { Config, FargateGroupConfig, InstanceGroupConfig, ManagedGroupConfig } from "../schema.ts";
 import { bootstrapRules } from "./bootstrap.ts";
 import { atMostOne, type Findings, fault, noRepeats, refuseSet, tagRules } from "./common.ts";
@@ -15,6 +16,8 @@ export function* groupRules(config: Config): Findings {
     yield* sizeRules(group, at);
     yield* machineRules(group, at, config);
     yield* labelRules(group, at);
+    if (group.type === "self-managed" && usesPreset(config, "cluster-autoscaler"))
+      yield* autoscalerRules(group, at, config);
     if (group.type === "managed")
       yield* atMostOne(group.update, [...at, "update"], ["maxUnavailable", "maxUnavailablePercentage"]);
     if (group.type === "managed" && group.launchTemplate) yield* broughtTemplateRules(group, at);
@@ -60,6 +63,11 @@ function* machineRules(group: InstanceGroupConfig, at: Path, { network }: Config
     yield* atMostOne(group.ssh, [...at, "ssh"], [...keys]);
     if (!keys.some((key) => group.ssh?.[key]))
       yield fault([...at, "ssh"], "needs a key", `Set one of ${keys.join(", ")}.`);
+    if (group.securityGroupIds.length > 3) {
+      const hint =
+        "With the cluster's and the one for SSH, that passes AWS's default quota of five. Remove one, or use ssm.";
+      yield fault([...at, "securityGroupIds"], "takes at most three beside ssh", hint);
+    }
   }
   if (group.os.startsWith("windows") && network.ipFamily === "ipv6") {
     yield fault([...at, "os"], "is Windows, which EKS does not run on IPv6", "Use Linux, or ipFamily ipv4.");
@@ -95,6 +103,22 @@ function* labelRules({ labels, taints }: InstanceGroupConfig, at: Path): Finding
   yield* noRepeats(taints, [...at, "taints"], ({ key, effect }) => `${key}:${effect}`, "Keep one.");
 }
 
+/** Auto Scaling's limits, less the seven tags that every self-managed group has. */
+const SCALING_TAGS = { count: 50 - 7, keyLength: 128 };
+
+function* autoscalerRules(group: InstanceGroupConfig, at: Path, { tags }: Config): Findings {
+  const template = nodeTemplateTags(group);
+  for (const key of Object.keys(template).filter(({ length }) => length > SCALING_TAGS.keyLength)) {
+    const hint = `Shorten the label's or taint's key: a tag's key has at most ${SCALING_TAGS.keyLength} characters.`;
+    yield fault(at, `needs the tag ${key} for Cluster Autoscaler`, hint);
+  }
+  if (Object.keys({ ...tags, ...group.tags, ...template }).length > SCALING_TAGS.count) {
+    const hint =
+      "Remove some: Cluster Autoscaler needs a tag for each label and taint, and AWS's limit of 50 counts ours too.";
+    yield fault(at, `has more than ${SCALING_TAGS.count} tags, labels and taints`, hint);
+  }
+}
+
 /** From EC2's CreateVolume: the range of IOPS, and the most for each GiB. */
 const IOPS = {
   gp3: { min: 3000, max: 80_000, perGiB: 500 },
@@ -122,6 +146,11 @@ function* diskRules(disk: InstanceGroupConfig["disk"], at: Path): Findings {
   }
 }
 
+export const OVERRIDDEN = [
+  "would be overridden by launchTemplate",
+  "A brought template is used as given: set this in the template, or leave the template out.",
+] as const;
+
 function* broughtTemplateRules(group: ManagedGroupConfig, at: Path): Findings {
   const { type, ...disk } = group.disk;
   yield* refuseSet(
@@ -139,7 +168,16 @@ function* broughtTemplateRules(group: ManagedGroupConfig, at: Path): Findings {
       "nodeadm",
       "bottlerocket",
     ],
-    "would be overridden by launchTemplate",
-    "A brought template is used as given: set this in the template, or leave the template out.",
+    ...OVERRIDDEN,
   );
+}
+
+/** A Config cannot tell a stated default from one that was filled in, so this reads the data as it was written. */
+export function* statedTemplateRules(data: Data): Findings {
+  for (const [index, group] of (Array.isArray(data.nodeGroups) ? data.nodeGroups : []).entries()) {
+    if (!valueAt(group, ["launchTemplate"])) continue;
+    const at = ["nodeGroups", index];
+    if (group.imdsHopLimit === 1) yield fault([...at, "imdsHopLimit"], ...OVERRIDDEN);
+    if (group.disk?.type === "gp3") yield fault([...at, "disk", "type"], ...OVERRIDDEN);
+  }
 }

@@ -1,5 +1,6 @@
 import { isMap, type Path } from "../finding.ts";
 import { partitionOf } from "../partition.ts";
+import { builtInPools, usesPreset } from "../query.ts";
 import type { Config } from "../schema.ts";
 import { type Findings, fault, instanceGroups, refuseSet } from "./common.ts";
 
@@ -11,8 +12,6 @@ export function* iamRules(config: Config): Findings {
     yield* refuseSet(config.iam, ["iam"], ["oidcProviderArn"], "is given, but oidc is false", "Remove one of them.");
   }
 }
-
-const hasKarpenter = ({ podIdentities }: Config): boolean => podIdentities.some(({ preset }) => preset === "karpenter");
 
 /** Whether some group's nodes get a role that we make. */
 function makesNodeRole(config: Config): boolean {
@@ -28,13 +27,15 @@ function* unused(config: Config): Findings {
   const { iam, nodeGroups } = config;
   const has = (type: string) => nodeGroups.some((group) => group.type === type);
   const makesOthers =
-    (config.autoMode && !iam.autoModeNodeRoleArn) || (hasKarpenter(config) && !iam.karpenterNodeRoleArn);
+    (builtInPools(config).length > 0 && !iam.autoModeNodeRoleArn) ||
+    (usesPreset(config, "karpenter") && !iam.karpenterNodeRoleArn);
   const needs = [
     ["nodeRoleArn", instanceGroups(config).length > 0, "a managed or self-managed group"],
     ["instanceProfileName", has("self-managed"), "a self-managed group"],
     ["fargateRoleArn", has("fargate"), "a Fargate group"],
-    ["autoModeNodeRoleArn", config.autoMode, "autoMode"],
-    ["karpenterNodeRoleArn", hasKarpenter(config), "the karpenter preset under podIdentities"],
+    ["autoModeNodeRoleArn", builtInPools(config).length > 0, "autoMode with a built-in node pool"],
+    ["karpenterNodeRoleArn", usesPreset(config, "karpenter"), "the karpenter preset under podIdentities"],
+    ["clusterPolicyArns", !iam.clusterRoleArn, "a cluster role that we make"],
     ["nodePolicyArns", makesNodeRole(config) || makesOthers, "a node role that we make"],
   ] as const;
   for (const [key, isUsed, user] of needs) {
@@ -53,8 +54,8 @@ function* allBrought(config: Config): Findings {
     );
 
   if (!iam.clusterRoleArn) yield lacks(["iam"], "clusterRoleArn");
-  if (config.autoMode && !iam.autoModeNodeRoleArn) yield lacks(["autoMode"], "iam.autoModeNodeRoleArn");
-  if (hasKarpenter(config) && !iam.karpenterNodeRoleArn) yield lacks(["iam"], "karpenterNodeRoleArn");
+  if (builtInPools(config).length > 0 && !iam.autoModeNodeRoleArn) yield lacks(["autoMode"], "iam.autoModeNodeRoleArn");
+  if (usesPreset(config, "karpenter") && !iam.karpenterNodeRoleArn) yield lacks(["iam"], "karpenterNodeRoleArn");
   if (iam.oidc && !iam.oidcProviderArn) yield lacks(["iam", "oidc"], "oidcProviderArn");
   for (const [index, group] of config.nodeGroups.entries()) {
     const at = ["nodeGroups", index];

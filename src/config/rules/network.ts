@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Path } from "../finding.ts";
+import { disablesAddon } from "../query.ts";
 import type { Config } from "../schema.ts";
 import { atMostOne, type Findings, fault, instanceGroups, refuseSet } from "./common.ts";
 
@@ -19,6 +20,10 @@ export function* networkRules(config: Config): Findings {
   yield* serviceRange(config);
   yield* endpointRules(config);
   yield* placement(config);
+  if (config.network.prefixDelegation && disablesAddon(config, "vpc-cni")) {
+    const hint = "Remove it, and set it in the CNI that you install.";
+    yield fault(["network", "prefixDelegation"], "is a setting of the add-on vpc-cni, which is disabled", hint);
+  }
   if (config.network.prefixDelegation && !instanceGroups(config).length) {
     const hint = "Remove it: Fargate and Auto Mode give pods their addresses by themselves.";
     yield fault(["network", "prefixDelegation"], "needs a managed or self-managed group", hint);

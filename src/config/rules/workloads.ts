@@ -1,9 +1,9 @@
+import { INLINE_LIMIT } from "../../spec/roles.ts";
 import { type Data, isMap, type Path } from "../finding.ts";
 import type { Config } from "../schema.ts";
 import { type Findings, fault, isSet, noRepeats, refuseSet, tagRules } from "./common.ts";
 
-/** IAM's limit for all of a role's inline policies, not counting white space. */
-const MAX_POLICY_LENGTH = 10_240;
+const NEEDS_OIDC = ["needs an OIDC provider", "Remove `oidc: false` from iam."] as const;
 const BROUGHT = ["is for a role that we make, but roleArn brings one", "Remove one of them."] as const;
 
 export function* workloadRules(config: Config): Findings {
@@ -18,14 +18,15 @@ export function* workloadRules(config: Config): Findings {
   }
 }
 
-function* addonRules({ addons, tags }: Config): Findings {
+function* addonRules({ addons, iam, tags }: Config): Findings {
   yield* noRepeats(addons, ["addons"], ({ name }) => name, "List each add-on once.");
   for (const [index, addon] of addons.entries()) {
     const at = ["addons", index];
     if (!addon.enabled) {
-      const keys = ["version", "values", "roleArn", "policyArns", "policy", "tags"] as const;
+      const keys = ["version", "values", "roleArn", "policyArns", "policy", "irsa", "tags"] as const;
       yield* refuseSet(addon, at, [...keys], "has no effect, as enabled is false", "Remove one of them.");
     } else if (addon.roleArn) yield* refuseSet(addon, at, ["policyArns", "policy"], ...BROUGHT);
+    if (addon.irsa && iam.oidc === false) yield fault([...at, "irsa"], ...NEEDS_OIDC);
     yield* policyRules(addon.policy, [...at, "policy"]);
     yield* tagRules(addon.tags, at, tags);
   }
@@ -58,7 +59,7 @@ function* podIdentityRules({ podIdentities, iam }: Config): Findings {
     if (identity.irsa) {
       const onlyPodIdentity = ["is for EKS Pod Identity, but irsa is true", "Remove one of them."] as const;
       yield* refuseSet(identity, at, ["targetRoleArn", "disableSessionTags"], ...onlyPodIdentity);
-      if (iam.oidc === false) yield fault([...at, "irsa"], "needs an OIDC provider", "Remove `oidc: false` from iam.");
+      if (iam.oidc === false) yield fault([...at, "irsa"], ...NEEDS_OIDC);
     }
     yield* policyRules(identity.policy, [...at, "policy"]);
   }
@@ -86,8 +87,8 @@ function* policyRules(policy: Data | undefined, path: Path): Findings {
     if (lacks.length) yield fault(at, `needs ${lacks.join(" and ")}`, shape);
     yield* refuseSet(parts, at, ["Principal", "NotPrincipal"], "cannot be in a role's own policy", "Remove it.");
   }
-  if (JSON.stringify(policy).replace(/\s/g, "").length > MAX_POLICY_LENGTH) {
+  if (JSON.stringify(policy).replace(/\s/g, "").length > INLINE_LIMIT) {
     const hint = "Make it a managed policy, and list that under policyArns.";
-    yield fault(path, `is longer than IAM's limit of ${MAX_POLICY_LENGTH} characters`, hint);
+    yield fault(path, `is longer than IAM's limit of ${INLINE_LIMIT} characters`, hint);
   }
 }

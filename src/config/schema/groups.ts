@@ -92,10 +92,15 @@ const instances = {
   disk: disk.prefault({}).describe("The root volume, or Bottlerocket's data volume. Always encrypted."),
   labels: z.record(is.labelKey, is.labelValue).default({}).describe("Kubernetes labels on the nodes."),
   taints: z.array(taint).max(50).default([]).describe("Kubernetes taints on the nodes."),
-  tags: is.tags.default({}).describe("AWS tags on the group, its instances and their volumes."),
+  tags: is.tags
+    .default({})
+    .describe("AWS tags on the group, its instances and their volumes. Beside `launchTemplate`, on the group alone."),
   zones,
   subnetIds,
-  securityGroupIds: is.securityGroupIds.max(4).default([]).describe("Security groups beside the cluster's."),
+  securityGroupIds: is.securityGroupIds
+    .max(4)
+    .default([])
+    .describe("Security groups beside the cluster's: four, or three with `ssh`."),
   ssm: z.boolean().default(false).describe("Allows shell access through Systems Manager."),
   ssh: ssh.optional().describe("Allows SSH from within the VPC. Prefer `ssm`."),
   imdsHopLimit: is.between(1, 64).default(1).describe("1 keeps pods from the node's credentials; 2 lets them in."),

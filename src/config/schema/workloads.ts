@@ -7,7 +7,7 @@ const addonSettings = z.strictObject({
   name: addonName.describe("The add-on's name in EKS."),
   enabled: z.boolean().default(true).describe("False leaves out one of the default add-ons."),
   version: is
-    .format(/^(latest|v\d+\.\d+[\w.+-]*)$/, "latest, or an add-on version as EKS writes it", "v1.12.1-eksbuild.2")
+    .format(/^(latest|v?\d+\.\d+[\w.+-]*)$/, "latest, or an add-on version as EKS writes it", "v1.12.1-eksbuild.2")
     .optional()
     .describe("Unset: EKS's default for the cluster's version. That, and `latest`, are then pinned."),
   values: is.freeMap.default({}).describe("Configuration values, checked against the add-on's own schema."),
@@ -17,6 +17,12 @@ const addonSettings = z.strictObject({
     .optional()
     .describe("Policies for its role, in place of those that EKS recommends."),
   policy: is.freeMap.optional().describe("An inline IAM policy document for its role, in place of those too."),
+  irsa: z
+    .boolean()
+    .optional()
+    .describe(
+      "Gives it its role through IRSA in place of EKS Pod Identity. Unset: only where Pod Identity cannot work.",
+    ),
   tags: is.tags.optional().describe("AWS tags on the add-on."),
 });
 

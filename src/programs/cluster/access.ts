@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import { digest, TAG } from "../../spec/names.ts";
+import { nameInArn } from "../../spec/query.ts";
 import type { AccessSpec } from "../../spec/types.ts";
 import { roleOf, type Site } from "./site.ts";
 
@@ -37,7 +38,7 @@ export function associatePolicy(
   { arn, namespaces }: AccessSpec["policies"][number],
 ): void {
   new aws.eks.AccessPolicyAssociation(
-    `${owner}/${arn.slice(arn.lastIndexOf("/") + 1)}`,
+    `${owner}/${nameInArn(arn)}`,
     {
       clusterName,
       principalArn,

@@ -1,6 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
+import { nodeTemplateTags, usesPreset } from "../../config/query.ts";
 import { groupName, TAG } from "../../spec/names.ts";
 import { sizeOf } from "../../spec/query.ts";
 import type { SelfManagedGroupSpec } from "../../spec/types.ts";
@@ -93,6 +94,7 @@ function scalingGroupTags(site: Site, group: SelfManagedGroupSpec): aws.types.in
   const { name } = site.spec;
   const owner = `kubernetes.io/cluster/${name}`;
   const tags = {
+    ...(usesPreset(site.spec, "cluster-autoscaler") && nodeTemplateTags(group)),
     ...groupTags(site, group),
     [TAG.version]: group.version,
     [owner]: "owned",

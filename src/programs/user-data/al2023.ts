@@ -1,8 +1,9 @@
 import { stringify } from "yaml";
 import { type Data, valueAt } from "../../config/finding.ts";
+import { merge } from "../../config/merge.ts";
 import { bootstrapArgs, kubeletArgs } from "../../config/node-args.ts";
 import { digest } from "../../spec/names.ts";
-import { type Joining, merge, type NodeSettings, registrationFlags } from "./node.ts";
+import { type Joining, type NodeSettings, registrationFlags } from "./node.ts";
 
 /**
  * nodeadm joins the flags with spaces into one line of a systemd environment file. Reading that file takes away one level

@@ -1,13 +1,7 @@
-import ipaddr from "ipaddr.js";
 import { stringify } from "smol-toml";
 import type { Data } from "../../config/finding.ts";
-import { type Joining, merge, type NodeSettings } from "./node.ts";
-
-/** EKS gives the DNS Service the tenth address of the service range. */
-function dnsAddress(serviceCidr: string): string {
-  const bytes = ipaddr.parseCIDR(serviceCidr)[0].toByteArray();
-  return ipaddr.fromByteArray([...bytes.slice(0, -1), 10]).toString();
-}
+import { merge } from "../../config/merge.ts";
+import { dnsAddress, type Joining, type NodeSettings } from "./node.ts";
 
 function joiningSettings({ cluster, labels, taints }: Joining): Data {
   const effects = new Map<string, string[]>();

@@ -1,5 +1,5 @@
 import type { InstanceGroupConfig } from "../../config/schema.ts";
-import { groupName } from "../../spec/names.ts";
+import { groupName, LABEL } from "../../spec/names.ts";
 import { al2023 } from "./al2023.ts";
 import { bottlerocket } from "./bottlerocket.ts";
 import type { ClusterDetails, Joining, NodeSettings } from "./node.ts";
@@ -11,7 +11,7 @@ type Group = NodeSettings &
 function joining(group: Group, cluster: ClusterDetails): Joining | undefined {
   const { taints } = group;
   if (group.type === "self-managed") {
-    const labels = { ...group.labels, "eks-install/group": group.name, "eks-install/group-id": group.id };
+    const labels = { ...group.labels, [LABEL.group]: group.name, [LABEL.groupId]: group.id };
     return { cluster, taints, labels };
   }
   if (!group.ami) return undefined;

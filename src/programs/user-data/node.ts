@@ -1,4 +1,4 @@
-import { type Data, isMap } from "../../config/finding.ts";
+import ipaddr from "ipaddr.js";
 import type { InstanceGroupConfig } from "../../config/schema.ts";
 
 export interface ClusterDetails {
@@ -30,12 +30,8 @@ export function registrationFlags({ labels, taints }: Joining): string[] {
   ];
 }
 
-/** Merges maps at every depth; any other later value wins. */
-export function merge(...layers: (Data | undefined)[]): Data {
-  const result = new Map<string, unknown>();
-  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer ?? {}))) {
-    const earlier = result.get(key);
-    result.set(key, isMap(earlier) && isMap(value) ? merge(earlier, value) : value);
-  }
-  return Object.fromEntries(result);
+/** EKS gives the DNS Service the tenth address of the service range. */
+export function dnsAddress(serviceCidr: string): string {
+  const bytes = ipaddr.parseCIDR(serviceCidr)[0].toByteArray();
+  return ipaddr.fromByteArray([...bytes.slice(0, -1), 10]).toString();
 }

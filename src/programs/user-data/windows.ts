@@ -1,5 +1,5 @@
 import { kubeletArgs } from "../../config/node-args.ts";
-import { type Joining, type NodeSettings, registrationFlags } from "./node.ts";
+import { dnsAddress, type Joining, type NodeSettings, registrationFlags } from "./node.ts";
 
 /** PowerShell ends a single-quoted string at a curly quote too. */
 const quote = (text: string): string => `'${text.replace(/['‘’‚‛]/g, "$&$&")}'`;
@@ -13,6 +13,7 @@ function bootstrap(node: NodeSettings, joining: Joining): string {
     `-APIServerEndpoint ${quote(cluster.endpoint)}`,
     `-Base64ClusterCA ${quote(cluster.certificateAuthority)}`,
     `-ServiceCIDR ${quote(cluster.serviceCidr)}`,
+    `-DNSClusterIP ${quote(dnsAddress(cluster.serviceCidr))}`,
     `-KubeletExtraArgs ${quote(flags.join(" "))}`,
     "3>&1 4>&1 5>&1 6>&1",
   ].join(" ");

@@ -123,3 +123,7 @@ test("Windows runs the commands, and with a custom image joins the cluster too",
     /Get-Date\n& .*Start-EKSBootstrap\.ps1" -EKSClusterName 'c' .*--a=it''s' /,
   );
 });
+
+test("Windows on a custom image is told the DNS address", () => {
+  expect(render({ os: "windows-core-2022", ami: "ami-1" })).toContain("-DNSClusterIP '172.20.0.10'");
+});
