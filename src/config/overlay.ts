@@ -120,6 +120,8 @@ function changeType(overlay: Overlay, type: string): void {
     delete iam.nodeRoleArn;
     for (const [, setting] of GROUP_SETTINGS) delete group[setting];
   }
+  // There is nothing else to run on, so a pod that is not selected, such as an add-on's, would stay Pending.
+  if (type === "fargate") group.namespaces = ["*"];
   data.autoMode = type === "auto";
   data.nodeGroups = type === "auto" ? [] : [group];
   overlay.origins.push({ path: ["nodeGroups", 0, "type"], flag: flagOf("nodegroupType") });

@@ -66,11 +66,9 @@ export function parseConfig(data: Data): { config?: Config; findings: Finding[] 
   if (!value) return { findings };
 
   const groups = value.nodeGroups ?? (value.autoMode ? [] : [managedGroup.parse({ name: DEFAULT_GROUP })]);
-  // Where there is nothing else to run on, a pod that is not selected, such as an add-on's, would stay Pending.
-  const namespaces = groups.length === 1 && !value.autoMode ? ["*"] : ["default", "kube-system"];
   const nodeGroups = groups.map((group) =>
     group.type === "fargate" && !group.namespaces && !group.selectors
-      ? { ...group, namespaces: [...namespaces] }
+      ? { ...group, namespaces: ["default", "kube-system"] }
       : group,
   );
   const config = { ...value, nodeGroups };

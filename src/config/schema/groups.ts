@@ -164,9 +164,7 @@ export const fargateGroup = z
       .setOf(is.namespacePattern)
       .min(1)
       .optional()
-      .describe(
-        "Namespaces whose pods run here. With no `selectors` either: all, if this is the only compute, else default and kube-system.",
-      ),
+      .describe("Namespaces whose pods run here. With no `selectors` either: default and kube-system."),
     selectors: z
       .array(
         z.strictObject({

@@ -122,7 +122,7 @@ describe("ids", () => {
     ["self-managed", { min: 2, max: 9, desired: 5 }, false],
     ["self-managed", { labels: { a: "b" } }, true],
     ["self-managed", { instanceProfileName: "nodes" }, true],
-    ["fargate", { tags: { a: "b" }, namespaces: ["*"] }, false],
+    ["fargate", { tags: { a: "b" }, namespaces: ["kube-system", "default"] }, false],
     ["fargate", { namespaces: ["kube-system"] }, true],
     ["fargate", { roleArn: ROLE }, true],
   ])("a %s group given %j is a new group: %s", async (type, change, isNew) => {

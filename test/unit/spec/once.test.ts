@@ -50,11 +50,7 @@ test("a new group on a later day moves nothing else, and every role that is refe
       { ...config, nodeGroups: [...config.nodeGroups, { name: "new" }] },
       { previous, facts: { release: 1 } },
     );
-    const [first] = previous.nodeGroups;
-    if (first?.selectors?.[0].namespace === "*") {
-      // A Fargate group takes every namespace only while it is the only compute.
-      expect(spec.nodeGroups[0].selectors.map(({ namespace }) => namespace)).toEqual(["default", "kube-system"]);
-    } else expect(spec.nodeGroups.slice(0, -1)).toEqual(previous.nodeGroups);
+    expect(spec.nodeGroups.slice(0, -1)).toEqual(previous.nodeGroups);
     expect(spec.nodeGroups.at(-1).releaseVersion).toBe("1.36.4-20261216");
     for (const { name, version } of previous.addons)
       expect(spec.addons.find((addon) => addon.name === name).version).toBe(version);
