@@ -26,6 +26,8 @@ export interface Snapshot {
 }
 
 export async function takeSnapshot(run: Run, record: ClusterRecord | undefined): Promise<Snapshot> {
+  // Found while the state is read. A failure is reported by the first operation that needs it.
+  if (record) run.pulumi().catch(() => {});
   const stored = await readCheckpoints(run.store);
   const recovered = await perStack(async (stack) => {
     if (pendingOperations(stored[stack]).length === 0) return stored[stack];

@@ -10,7 +10,7 @@ import type { Run } from "./run.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** Only nodes use these, and they are slow to go. */
-const WAYS_OUT: string[] = [TYPE.natGateway, TYPE.address, TYPE.endpoint];
+const WAYS_OUT: string[] = [TYPE.natGateway, TYPE.address, TYPE.endpoint, TYPE.routeTable];
 
 interface Hooks {
   /** Removes what the cluster's controllers made, once they can no longer make it again. */
@@ -63,7 +63,7 @@ export async function tearDown(run: Run, { current }: Snapshot, hooks: Hooks): P
     await remove("cluster", undefined, (_, { type }) => {
       if (type !== TYPE.cluster || targets.length === 0) return;
       // Whatever fails here is tried again, and reported, with the rest of the network.
-      early ??= remove("network", { title: "Gateways and endpoints", targets }).catch(() => {});
+      early ??= remove("network", { title: "Routes and gateways", targets }).catch(() => {});
     });
     await hooks.sweep();
   } finally {
