@@ -11,7 +11,8 @@ const AMBIENT = /^(AWS_|PULUMI_|EKS_INSTALL_|XDG_|GITHUB_|VITEST|KUBECONFIG$|CI$
 export function makeBin(dir: string, tools: Tools): string {
   const bin = join(dir, "bin");
   mkdirSync(bin);
-  for (const name of ["aws", "kubectl", "pulumi"]) symlinkSync(join(tools.bin, name), join(bin, name));
+  for (const name of ["aws", "kubectl"]) symlinkSync(join(tools.bin, name), join(bin, name));
+  symlinkSync(tools.pulumi, join(bin, "pulumi"));
   const command = [process.execPath, join(ROOT, "bin/eks-install.js")].map(quote).join(" ");
   writeFileSync(join(bin, "eks-install"), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
   return bin;

@@ -78,5 +78,7 @@ export async function ensureTools(): Promise<Tools> {
   );
   if (!provider) throw new Error(`${plugins} lacks terraform-provider-aws. Delete ${home} to install it again.`);
   const pluginNode = join(await condaEnvironment(PLUGIN_RUNTIME), "bin", "node");
-  return { bin: join(prefix, "bin"), terraformProviderAws: join(plugins, provider), pluginNode, cache };
+  const bin = join(prefix, "bin");
+  const pulumi = resolve(process.env.RIG_PULUMI || join(bin, "pulumi"));
+  return { bin, pulumi, terraformProviderAws: join(plugins, provider), pluginNode, cache };
 }

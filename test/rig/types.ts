@@ -5,6 +5,8 @@ import type { IncomingHttpHeaders } from "node:http";
 export interface Tools {
   /** The environment's bin folder: pulumi, moto_server, kube-apiserver, etcd, aws, kubectl. */
   bin: string;
+  /** The engine: `RIG_PULUMI`, or the one in `bin`. */
+  pulumi: string;
   terraformProviderAws: string;
   /** The Node that runs the plugins. */
   pluginNode: string;

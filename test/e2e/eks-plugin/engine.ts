@@ -15,7 +15,7 @@ export async function installEchoPlugins(root: string): Promise<string> {
   const tools = await ensureTools();
   await installPlugins(bin, tools);
   // The Automation API puts the folder of its CLI first on PATH.
-  symlinkSync(join(tools.bin, "pulumi"), join(bin, "pulumi"));
+  symlinkSync(tools.pulumi, join(bin, "pulumi"));
   const script = (name, body) => writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   script("pulumi-resource-aws", `exec ${quote(tools.pluginNode)} ${quote(ECHO)} "$@"`);
   script("aws", 'echo "aws $*" >> "$ECHO_LOG"; echo "aws-cli/$ECHO_CLI_VERSION Python/3.12"');

@@ -16,11 +16,11 @@ const here = (path: string): string => fileURLToPath(new URL(path, import.meta.u
 
 /** Writes the resource plugins into `binDir`, where the engine finds them by PATH. Returns the variables they need. */
 export async function installPlugins(binDir: string, tools: Tools): Promise<Record<string, string>> {
-  const realEks = process.env.RIG_EKS_PLUGIN;
+  const { RIG_EKS_PLUGIN: realEks, RIG_KUBERNETES_PLUGIN: realKubernetes } = process.env;
   const [schema, aws, kubernetes, eks] = await Promise.all([
     cacheSchema(tools),
     bundle("aws", tools),
-    bundle("kubernetes", tools),
+    realKubernetes ? [resolve(realKubernetes)] : bundle("kubernetes", tools),
     realEks ? [resolve(realEks)] : bundle("eks", tools),
     mkdir(binDir, { recursive: true }),
   ]);
