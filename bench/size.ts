@@ -23,7 +23,7 @@ export async function installedSizes({ program, mirrors, modules }: Terraform) {
   return {
     ours: {
       package: megabytes(...["bin", "dist", "schema.json"].map((path) => join(ROOT, path))),
-      "Pulumi CLI": megabytes(join(tools.bin, "pulumi")),
+      "Pulumi CLI": megabytes(tools.pulumi),
     },
     peer: {
       modules: megabytes(...Object.keys(MODULES).map((name) => join(modules, name))),

@@ -19,10 +19,10 @@ import { heedInsights, levelFargate, versionLeft } from "./version-move.ts";
 
 export const up: Command = async (given) => {
   const target = await openTarget(given);
-  const invocation = await withAnswers(given, target);
-  const config = configOf(invocation, target);
 
-  return runOn(invocation, target, async (run) => {
+  return runOn(given, target, async (run) => {
+    const invocation = await withAnswers(given, target);
+    const config = configOf(invocation, target);
     await assertUnlocked(target.store, target.name);
     const spec = specOf(target, config, target.record?.spec);
     // What a finished cluster costs moves only with its Spec.
@@ -40,7 +40,6 @@ export const up: Command = async (given) => {
       await assertPermitted(invocation, run, proposal);
       await agree(invocation, target, proposal);
     }
-    await run.pulumi();
     const outputs = await whileLocked(run, "up", proposal.plan.snapshot, async () => {
       await levelFargate(invocation, run, proposal);
       return converge(invocation, run, proposal);

@@ -5,7 +5,7 @@ import { Failure, Interrupted } from "../errors.ts";
 import type { Host } from "../host.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { engineFailure } from "./faults.ts";
-import type { FromWorker, Handover, Operation, Pulumi, Step, ToWorker } from "./protocol.ts";
+import type { FromWorker, Handover, Operation, Step, ToWorker } from "./protocol.ts";
 
 export interface Listeners {
   onStep?(status: "started" | "done" | "failed", step: Step): void;
@@ -14,9 +14,11 @@ export interface Listeners {
 
 export interface EngineContext {
   env: NodeJS.ProcessEnv;
+  /** The engine's home folder, which links to the CLI and the plugins. */
+  home: string;
   workDir: string;
   host: Host;
-  pulumi(): Promise<Pulumi>;
+  toolchainReady(): Promise<void>;
 }
 
 /** The handle on one stack's worker. It runs one operation at a time. */
@@ -70,7 +72,8 @@ export class Engine<S extends StackName> {
   async #run(operation: Operation<S>, signal: AbortSignal, { onStep, onHandover }: Listeners): Promise<unknown> {
     if (signal.aborted) throw new Interrupted();
     const { worker, exited } = this.start();
-    const pulumi = await this.#context.pulumi();
+    const { home, workDir, toolchainReady } = this.#context;
+    await toolchainReady();
     if (signal.aborted) throw new Interrupted();
     const seen = new Map<string, Step>();
     const abort = (): void => this.#send({ type: "abort" });
@@ -98,7 +101,7 @@ export class Engine<S extends StackName> {
           const hint = "If memory ran out, free some. Then run the same command again.";
           reject(new Failure("worker-died", `The ${this.#stack} stack's process ended without an answer.`, { hint }));
         });
-        this.#send({ type: "run", stack: this.#stack, pulumi, workDir: this.#context.workDir, operation });
+        this.#send({ type: "run", stack: this.#stack, home, workDir, operation });
         for (const handover of this.#handed.splice(0)) this.#send(handover);
       });
     } finally {

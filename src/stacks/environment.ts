@@ -1,11 +1,29 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { cacheDir } from "./toolchain.ts";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import type { Toolchain } from "./toolchain/index.ts";
+import { PINNED_PLUGINS } from "./toolchain/pinned.ts";
 
-/** Ambient settings that say where plugins come from. The others could redirect the state or switch off its checks. */
-const KEPT = ["PULUMI_HOME", "PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"];
-/** The provider heeds these and our own clients do not, so it would act as someone else, or tag by the machine. */
-const PROVIDER_ONLY = /^(AWS_DEFAULT_PROFILE$|AWS_ACCESS_KEY$|AWS_SECRET_KEY$|TF_AWS_(DEFAULT|IGNORE)_TAGS_)/;
+/**
+ * The user's variables that the engine and its plugins must not see. The rest are passed on, since a profile's
+ * credential_process may need any of them.
+ */
+const HIDDEN = [
+  // They could redirect the state or switch off its checks.
+  /^PULUMI_/,
+  // The aws plugin is Terraform's provider. TF_LOG turns its log lines into errors, and TF_AWS_* change its tags.
+  /^TF_/,
+  // The eks plugin holds its own Node 16, which exits on flags and OpenSSL settings that it does not know.
+  /^(NODE_(?!EXTRA_CA_CERTS$)|PKG_|OPENSSL_CONF$)/,
+  // The engine and the other plugins are Go programs, and all of them speak gRPC to each other.
+  /^(GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK)$|GRPC_|grpc_proxy$|OTEL_|TRACEPARENT$)/,
+  // The kubernetes plugin is to reach no cluster.
+  /^(KUBECONFIG$|HELM_)/,
+  // The provider heeds these and our own clients do not, so it would act as someone else or somewhere else.
+  /^AWS_(DEFAULT_PROFILE|ACCESS_KEY|SECRET_KEY|METADATA_URL|(DYNAMODB|IAM|S3|STS)_ENDPOINT|SKIP_\w+)$/,
+  // With these a passing fault would fail the run.
+  /^AWS_(MAX_ATTEMPTS|RETRY_MODE)$/,
+];
+/** To the provider, keys in the environment would win over the profile that the user named. */
 const KEYS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
 // The eks plugin refuses to run without a recent `aws --version`, though nothing that we declare uses that CLI.
@@ -15,34 +33,47 @@ if [ "$*" = --version ]; then echo "aws-cli/2.7.0 eks-install"; exit; fi
 PATH="\${PATH#*"\${0%/*}":}" exec aws "$@"
 `;
 
+/**
+ * Fills `home` with links to the CLI and the pinned plugins, for the engine to use as its home folder. It then sees no
+ * other plugin, and neither reads nor changes the login of someone who uses Pulumi for other things.
+ */
+export function makeEngineHome(home: string, { cli, folder }: Toolchain): void {
+  const link = (target: string, path: string): void => {
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    symlinkSync(target, join(home, path));
+  };
+  link(cli, "bin/pulumi");
+  for (const { installedPath } of Object.values(PINNED_PLUGINS)) link(join(folder, installedPath), installedPath);
+  writeFileSync(join(home, "bin/aws"), AWS_SHIM, { mode: 0o755 });
+}
+
 /** The environment of the workers, and so of the engine and its plugins. */
 export function engineEnvironment(
   ambient: NodeJS.ProcessEnv,
-  { dir, region, profile }: { dir: string; region: string; profile?: string },
+  { home, region, profile }: { home: string; region: string; profile?: string },
 ): NodeJS.ProcessEnv {
-  const shims = join(dir, "bin");
-  mkdirSync(shims);
-  writeFileSync(join(shims, "aws"), AWS_SHIM, { mode: 0o755 });
-  // To the provider, keys in the environment would win over the profile that the user named.
-  const dropped = (name: string): boolean =>
-    (name.startsWith("PULUMI_") && !KEPT.includes(name)) ||
-    PROVIDER_ONLY.test(name) ||
-    (profile !== undefined && KEYS.includes(name));
+  const isHidden = (name: string): boolean =>
+    HIDDEN.some((pattern) => pattern.test(name)) || (profile !== undefined && KEYS.includes(name));
   return {
-    PULUMI_HOME: join(cacheDir(), "pulumi"),
-    // The engine and the AWS plugin are Go programs, whose start is mostly building tables that they keep.
-    GOGC: "400",
-    ...Object.fromEntries(Object.entries(ambient).filter(([name]) => !dropped(name))),
+    ...Object.fromEntries(Object.entries(ambient).filter(([name]) => !isHidden(name))),
     ...(profile && { AWS_PROFILE: profile }),
     AWS_REGION: region,
+    PATH: [join(home, "bin"), ambient.PATH].filter(Boolean).join(delimiter),
+    // The engine fails if it cannot name its user, as in a container that runs under a number with no account.
+    USER: ambient.USER || "eks-install",
+    HOME: ambient.HOME || home,
+    // The engine and the AWS plugin are Go programs, whose start is mostly building tables that they keep.
+    GOGC: "400",
     // The programs reach the engine over gRPC, which would take even that through a proxy.
     no_grpc_proxy: "127.0.0.1,localhost",
-    PATH: [shims, ambient.PATH].join(delimiter),
+    PULUMI_HOME: home,
+    // The engine would take any pulumi-resource-* on PATH, whatever its version.
+    PULUMI_IGNORE_AMBIENT_PLUGINS: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+    PULUMI_DISABLE_REGISTRY_RESOLVE: "true",
+    PULUMI_SKIP_UPDATE_CHECK: "true",
     // The bucket guards the state; a passphrase would be one more thing to lose.
     PULUMI_CONFIG_PASSPHRASE: "",
-    PULUMI_SKIP_UPDATE_CHECK: "true",
-    // Newer engines would ask Pulumi's own service about each plugin before they fetch it.
-    PULUMI_DISABLE_REGISTRY_RESOLVE: "true",
     // We work out drift ourselves. For its own account of it, the engine would have each resource planned once more.
     PULUMI_ENABLE_LEGACY_REFRESH_DIFF: "true",
     // Its history and the bucket's versions already keep every checkpoint.

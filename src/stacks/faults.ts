@@ -11,6 +11,17 @@ const UNANSWERED = /request send failed|exceeded maximum number of attempts|Stat
 /** Known causes, tried in order. */
 const ADVICE: { pattern: RegExp; code: string; hint: string }[] = [
   {
+    // The aws plugin has words of its own for this, and passes on those of AWS's Go SDK in the middle of a run.
+    pattern: /SSO session (has )?expired|refresh cached SSO|refresh SSO login|SSO: GetRoleCredentials.*Unauthorized/i,
+    code: "credentials-expired",
+    hint: `Run \`aws sso login\` for this profile, then \`eks-install unlock\` if the lock was left, and ${AGAIN}`,
+  },
+  {
+    pattern: /no space left on device/i,
+    code: "disk-full",
+    hint: `Free some disk space or set TMPDIR to a folder with more room, and ${AGAIN}`,
+  },
+  {
     pattern: /ExpiredToken|RequestExpired|token.* expired/i,
     code: "credentials-expired",
     hint: `Renew the credentials, run \`eks-install unlock\` if the lock was left, and ${AGAIN}`,

@@ -3,14 +3,14 @@ import {
   type EngineEvent,
   LocalWorkspace,
   PulumiCommand,
-  Stack,
+  type Stack,
   type StepEventMetadata,
 } from "@pulumi/pulumi/automation/index.js";
-import SemVer from "semver/classes/semver.js";
 import type { Exchange } from "../programs/inputs.ts";
 import { PROJECT } from "./checkpoint.ts";
 import { isNoise } from "./faults.ts";
-import { DELETES_HELD, type Fault, type FromWorker, type Step, type ToWorker } from "./protocol.ts";
+import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
+import { isDeletesHeld, selectStackQuietly } from "./sdk-workarounds.ts";
 
 type Request = Extract<ToWorker, { type: "run" }>;
 
@@ -64,7 +64,7 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   else if (verb === "destroy") await stack.destroy({ ...options, targetDependents: target !== undefined });
   else {
     await stack[verb]({ ...options, replace, program: program?.run }).catch((error: unknown) => {
-      const faults = channel.faults.filter(({ message }) => !message.includes(DELETES_HELD));
+      const faults = channel.faults.filter(({ message }) => !isDeletesHeld(message));
       const reported = channel.faults.splice(0, Number.POSITIVE_INFINITY, ...faults);
       // Only the engine's own word that this was the one error will do: lost events must not look like success.
       if (reported.length === faults.length || !faults.every(isNoise)) throw error;
@@ -75,23 +75,21 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   return program?.outputs();
 }
 
-async function openStack({ stack: name, pulumi, workDir, operation }: Request): Promise<Stack> {
+/** Finding the CLI starts it, so a worker does that once. */
+let command: Promise<PulumiCommand> | undefined;
+
+async function openStack({ stack: name, home, workDir, operation }: Request): Promise<Stack> {
+  command ??= PulumiCommand.get({ root: home });
   const workspace = await LocalWorkspace.create({
     workDir,
-    // The CLI has checked the version once for all workers.
-    pulumiCommand: Reflect.construct(PulumiCommand, [pulumi.command, new SemVer(pulumi.version)]),
+    pulumiCommand: await command,
     envVars: { PULUMI_BACKEND_URL: operation.backendUrl },
     projectSettings: { name: PROJECT, runtime: "nodejs" },
     stackSettings: {
       [name]: { encryptionSalt: operation.salt, config: { "pulumi:disable-default-providers": '["aws"]' } },
     },
   });
-  // Each of these starts the CLI again for an answer that we do not use, and can fail an update that succeeded.
-  workspace.selectStack = async () => {};
-  const stack = await Stack.select(name, workspace);
-  stack.outputs = async () => ({});
-  stack.info = async () => undefined;
-  return stack;
+  return selectStackQuietly(name, workspace);
 }
 
 function report(event: EngineEvent, { send, faults }: Channel): void {

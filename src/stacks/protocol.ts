@@ -17,14 +17,6 @@ export interface Operation<S extends StackName = StackName> {
   replace?: string[];
 }
 
-/** The error by which a program that has done all its work keeps the engine from going on to deletes. */
-export const DELETES_HELD = "Not a fault: deletes are held back until nothing needs what they remove";
-
-export interface Pulumi {
-  command: string;
-  version: string;
-}
-
 /** What the engine does, or will do, to one resource. */
 export interface Step extends Pick<StateResource, "urn" | "type" | "inputs"> {
   action: "create" | "update" | "replace" | "delete";
@@ -36,9 +28,7 @@ export interface Step extends Pick<StateResource, "urn" | "type" | "inputs"> {
 export type Handover = { [K in keyof Handovers]: { type: "handover"; key: K; value: Handovers[K] } }[keyof Handovers];
 
 export type ToWorker =
-  | { type: "run"; stack: StackName; pulumi: Pulumi; workDir: string; operation: Operation }
-  | { type: "abort" }
-  | Handover;
+  { type: "run"; stack: StackName; home: string; workDir: string; operation: Operation } | { type: "abort" } | Handover;
 
 export interface Fault {
   urn?: string;

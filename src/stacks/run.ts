@@ -1,15 +1,15 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Aws } from "../aws/session.ts";
+import { messageOf, Refusal } from "../errors.ts";
 import type { Host } from "../host.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
 import { Engine } from "./engine.ts";
-import { engineEnvironment } from "./environment.ts";
-import type { Pulumi } from "./protocol.ts";
+import { engineEnvironment, makeEngineHome } from "./environment.ts";
 import { fileStore } from "./store/file.ts";
 import type { Store } from "./store/types.ts";
-import { ensureToolchain } from "./toolchain.ts";
+import { type Installation, locateToolchain, startInstallation } from "./toolchain/index.ts";
 
 export interface RunContext {
   name: string;
@@ -25,8 +25,19 @@ export interface Run extends RunContext {
   engines: { [S in StackName]: Engine<S> };
   /** Holds the copy of the state that plans are made on. */
   scratch: Store;
-  /** Installs the engine and its plugins, if that has not been done. */
-  pulumi(): Promise<Pulumi>;
+  /** Waits for the download of the CLI and its plugins, which starts with the run if any of them is missing. */
+  toolchainReady(): Promise<void>;
+}
+
+function makeTemporaryFolder(): string {
+  try {
+    return mkdtempSync(resolve(tmpdir(), "eks-install-"));
+  } catch (cause) {
+    throw new Refusal("unwritable-file", `Cannot make a temporary folder: ${messageOf(cause)}`, {
+      hint: "Set TMPDIR to a folder that you may write to, on a disk with room.",
+      cause,
+    });
+  }
 }
 
 export async function withRun<T>(
@@ -37,18 +48,15 @@ export async function withRun<T>(
   const { host } = context;
   const over = new AbortController();
   const signal = AbortSignal.any([context.signal, over.signal]);
-  const dir = mkdtempSync(join(tmpdir(), "eks-install-"));
-  const env = engineEnvironment(ambient.env, { dir, region: context.aws.region, profile: ambient.profile });
-  let toolchain: Promise<Pulumi> | undefined;
-  const pulumi = (): Promise<Pulumi> => {
-    toolchain ??= ensureToolchain({ env, host, signal });
-    return toolchain;
-  };
+  const dir = makeTemporaryFolder();
+  const home = join(dir, "home");
+  const toolchain = locateToolchain(ambient.env);
+  const env = engineEnvironment(ambient.env, { home, region: context.aws.region, profile: ambient.profile });
+  let installation: Installation | undefined;
+  const toolchainReady = async (): Promise<void> => installation?.finish(host);
   const engine = <S extends StackName>(stack: S): Engine<S> =>
-    new Engine(stack, { env, host, pulumi, workDir: join(dir, stack) });
+    new Engine(stack, { env, home, host, toolchainReady, workDir: join(dir, stack) });
   const engines = { iam: engine("iam"), network: engine("network"), cluster: engine("cluster") };
-  // The others have no part in a run that finds nothing to change.
-  engines.cluster.start();
   // A refusal does not wait for the refresh, which must not write into the folder while it is removed, or afterwards.
   const files = fileStore(join(dir, "state"));
   const writes: Promise<void>[] = [];
@@ -59,10 +67,14 @@ export async function withRun<T>(
     await writing;
   }
   try {
-    return await work({ ...context, signal, engines, pulumi, scratch: { ...files, write } });
+    makeEngineHome(home, toolchain);
+    // The other workers have no part in a run that finds nothing to change.
+    engines.cluster.start();
+    installation = await startInstallation(toolchain, { env, mirror: ambient.env.EKS_INSTALL_MIRROR, signal });
+    return await work({ ...context, signal, engines, toolchainReady, scratch: { ...files, write } });
   } finally {
     over.abort();
-    await Promise.allSettled(writes);
+    await Promise.allSettled([...writes, installation?.ended]);
     await Promise.all(STACKS.map((stack) => engines[stack].close()));
     rmSync(dir, { recursive: true, force: true });
   }

@@ -20,8 +20,6 @@ export interface Snapshot {
 }
 
 export async function takeSnapshot(run: Run, record: ClusterRecord | undefined): Promise<Snapshot> {
-  // Found while the state is read. A failure is reported by the first operation that needs it.
-  if (record) run.pulumi().catch(() => {});
   const [stored] = await Promise.all([readCheckpoints(run.store), record && outwaitDeletion(run)]);
   const recovered = await perStack(async (stack) => {
     if (pendingOperations(stored[stack]).length === 0) return stored[stack];
@@ -55,6 +53,7 @@ export async function whileLocked<T>(
 ): Promise<T> {
   const { store, name } = run;
   const pids = [process.pid, ...STACKS.flatMap((stack) => run.engines[stack].start().worker.pid ?? [])];
+  await run.toolchainReady();
   if (!snapshot.record) await store.prepare();
   let begun = false;
   return withLock(store, name, { command, principal: run.aws.callerArn, pids }, async () => {

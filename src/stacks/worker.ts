@@ -1,7 +1,8 @@
 import { messageOf } from "../errors.ts";
 import type { Exchange } from "../programs/inputs.ts";
 import { runOperation } from "./operation.ts";
-import { DELETES_HELD, type Fault, type FromWorker, type ToWorker } from "./protocol.ts";
+import type { Fault, FromWorker, ToWorker } from "./protocol.ts";
+import { isDeletesHeld } from "./sdk-workarounds.ts";
 
 // One stack's process. It is detached, so that a terminal's Ctrl-C reaches the engine once, from here, and so that a
 // program's error cannot reach another program.
@@ -55,7 +56,7 @@ async function run(message: Extract<ToWorker, { type: "run" }>): Promise<void> {
 // These listeners come before its own.
 for (const event of ["unhandledRejection", "uncaughtException"] as const) {
   process.on(event, (error: unknown) => {
-    if (messageOf(error).includes(DELETES_HELD)) return;
+    if (isDeletesHeld(messageOf(error))) return;
     if (running?.faults.length === 0) running.faults.push({ message: messageOf(error) });
     running?.controller.abort();
   });

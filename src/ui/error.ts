@@ -37,6 +37,12 @@ export function asFailure(cause: unknown): Failure {
       cause,
     });
   }
+  if (code === "ENOSPC" || code === "EDQUOT") {
+    return new Failure("disk-full", `The disk is full: ${message}`, {
+      hint: "Free some disk space or set TMPDIR to a folder with more room, and run the same command again.",
+      cause,
+    });
+  }
   return new Failure("unexpected", `Unexpected error: ${message}`, {
     hint: "Running the same command again is safe. If this comes back, please report it with the log.",
     cause,

@@ -7,18 +7,21 @@ import { STACKS, slices } from "../../src/programs/inputs.ts";
 import { openScope } from "../../src/programs/scope.ts";
 import { chooseSpec } from "../../src/spec/choose.ts";
 import { awsResources, outputsOf, readCheckpoints, saltOf, writeCheckpoints } from "../../src/stacks/checkpoint.ts";
-import { engineEnvironment } from "../../src/stacks/environment.ts";
+import { engineEnvironment, makeEngineHome } from "../../src/stacks/environment.ts";
 import { runOperation } from "../../src/stacks/operation.ts";
 import { asStored, clusterInput, issuerOf } from "../../src/stacks/plan.ts";
 import { readRecord } from "../../src/stacks/record.ts";
 import { fileStore } from "../../src/stacks/store/file.ts";
+import { locateToolchain } from "../../src/stacks/toolchain/index.ts";
 import { installEchoPlugins, openStack } from "./eks-plugin/engine.ts";
 import { EXAMPLES } from "./support/examples.ts";
 import { FIXTURES } from "./support/fixtures.ts";
 import { useRig } from "./support/rig.ts";
 
 const rig = await useRig();
-const env = engineEnvironment(rig.env, { dir: rig.home, region: rig.region });
+const home = join(rig.home, "engine");
+makeEngineHome(home, locateToolchain(rig.env));
+const env = engineEnvironment(rig.env, { home, region: rig.region });
 for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
 afterAll(() => vi.unstubAllEnvs());
 
@@ -70,7 +73,7 @@ test.for(stored)(
       };
       const exchange = { give() {}, take: async (key) => key === "networkDone" || upstream.iam };
       await runOperation(
-        { stack, workDir, operation, pulumi: { command: "pulumi", version: "3.125.0" } },
+        { stack, workDir, operation, home },
         { exchange, faults, send: (message) => messages.push(message), signal: new AbortController().signal },
       );
       const steps = messages.filter(({ type, step }) => type === "step" && step.type.startsWith("aws:"));

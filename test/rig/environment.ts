@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { quote } from "shlex";
+import { PINNED_CLI } from "../../src/stacks/toolchain/pinned.ts";
 import { ROOT } from "./product.ts";
 import type { Tools } from "./types.ts";
 
@@ -8,11 +9,11 @@ import type { Tools } from "./types.ts";
 const AMBIENT = /^(AWS_|PULUMI_|EKS_INSTALL_|XDG_|GITHUB_|VITEST|KUBECONFIG$|CI$|FORCE_COLOR$|NODE_OPTIONS$)/;
 
 /** A folder with only the programs that a user would have, since the conda environment also holds a Python and more. */
-export function makeBin(dir: string, tools: Tools): string {
+export function makeBin(dir: string, tools: Tools, pulumiHome: string): string {
   const bin = join(dir, "bin");
   mkdirSync(bin);
   for (const name of ["aws", "kubectl"]) symlinkSync(join(tools.bin, name), join(bin, name));
-  symlinkSync(tools.pulumi, join(bin, "pulumi"));
+  symlinkSync(join(pulumiHome, PINNED_CLI.installedPath), join(bin, "pulumi"));
   const command = [process.execPath, join(ROOT, "bin/eks-install.js")].map(quote).join(" ");
   writeFileSync(join(bin, "eks-install"), `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o755 });
   return bin;
@@ -42,5 +43,8 @@ export function baseEnv(bin: string): Record<string, string> {
     AWS_EC2_METADATA_DISABLED: "true",
     CHECKPOINT_DISABLE: "1",
     PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+    // Nothing listens there, so a download fails without leaving this machine.
+    EKS_INSTALL_MIRROR: "http://127.0.0.1:1",
   };
 }

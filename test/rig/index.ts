@@ -11,7 +11,7 @@ import type { Call } from "./gateway/calls.ts";
 import type { Faults } from "./gateway/faults.ts";
 import { startGateway } from "./gateway/index.ts";
 import { startMoto } from "./moto/index.ts";
-import { installPlugins, installRealPlugins } from "./plugins/index.ts";
+import { downloadToolchain, installToolchain } from "./plugins/index.ts";
 import { pricingService } from "./pricing.ts";
 import { startSupervisor } from "./processes.ts";
 import { ensureTools } from "./tools.ts";
@@ -111,11 +111,13 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
     return issued;
   }
 
-  const bin = makeBin(dir, tools);
-  const [eks, pluginEnv, deployer] = await Promise.all([
+  const isDownloaded = process.env.RIG_PLUGINS === "real";
+  const pulumiHome = join(isDownloaded ? tools.cache : dir, "pulumi-home");
+  const bin = makeBin(dir, tools, pulumiHome);
+  const [eks, deployer] = await Promise.all([
     startEks(context),
-    process.env.RIG_PLUGINS === "real" ? installRealPlugins(bin, tools) : installPlugins(bin, tools),
     identity(DEPLOYER),
+    isDownloaded ? downloadToolchain(pulumiHome) : installToolchain(pulumiHome, tools),
   ]).catch(async (error) => {
     await stop();
     throw error;
@@ -131,7 +133,7 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
     ...baseEnv(bin),
     ...homeEnv(home),
     ...deployer.env,
-    ...pluginEnv,
+    PULUMI_HOME: pulumiHome,
     AWS_ENDPOINT_URL: gateway.endpoint,
     AWS_REGION: region,
     RIG_CALLS: logPath,

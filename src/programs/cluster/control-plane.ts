@@ -23,6 +23,12 @@ export function createControlPlane(scope: Scope, input: ClusterInput): eks.Clust
     (props) => ({ ...props, ...ownSettings(input) }),
     { protect: true },
   );
+  // The component always declares a Kubernetes provider, which we never use. With a kubeconfig that names a cluster, it
+  // would run `aws eks get-token` and read that cluster's API on every preview and update.
+  scope.adjust<{ kubeconfig?: string }>({ type: "pulumi:providers:kubernetes", name: "cluster-eks-k8s" }, (props) => ({
+    ...props,
+    kubeconfig: JSON.stringify({ apiVersion: "v1", kind: "Config" }),
+  }));
   // Unless told all this, the component makes IAM, security groups, add-ons and an aws-auth map of its own.
   const cluster = new eks.Cluster(
     "cluster",

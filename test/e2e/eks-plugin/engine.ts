@@ -4,21 +4,22 @@ import { fileURLToPath } from "node:url";
 import * as pulumi from "@pulumi/pulumi";
 import { LocalWorkspace, PulumiCommand, Stack } from "@pulumi/pulumi/automation/index.js";
 import { quote } from "shlex";
-import { installPlugins } from "../../rig/plugins/index.ts";
+import { PINNED_PLUGINS } from "../../../src/stacks/toolchain/pinned.ts";
+import { installToolchain } from "../../rig/plugins/index.ts";
 import { ensureTools } from "../../rig/tools.ts";
 
 const ECHO = fileURLToPath(new URL("echo-aws.cjs", import.meta.url));
 
-/** Fills `root`/bin with the engine, the rig's eks plugin, an aws plugin that only echoes, and an AWS CLI that only has a version. */
+/** Fills `root` with the engine, the rig's eks plugin, an aws plugin that only echoes, and an AWS CLI that only has a version. */
 export async function installEchoPlugins(root: string): Promise<string> {
-  const bin = join(root, "bin");
   const tools = await ensureTools();
-  await installPlugins(bin, tools);
+  await installToolchain(root, tools);
   // The Automation API puts the folder of its CLI first on PATH.
-  symlinkSync(tools.pulumi, join(bin, "pulumi"));
-  const script = (name, body) => writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
-  script("pulumi-resource-aws", `exec ${quote(tools.pluginNode)} ${quote(ECHO)} "$@"`);
-  script("aws", 'echo "aws $*" >> "$ECHO_LOG"; echo "aws-cli/$ECHO_CLI_VERSION Python/3.12"');
+  mkdirSync(join(root, "bin"));
+  symlinkSync(tools.pulumi, join(root, "bin/pulumi"));
+  const script = (path, body) => writeFileSync(join(root, path), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  script(PINNED_PLUGINS.aws.installedPath, `exec ${quote(tools.pluginNode)} ${quote(ECHO)} "$@"`);
+  script("bin/aws", 'echo "aws $*" >> "$ECHO_LOG"; echo "aws-cli/$ECHO_CLI_VERSION Python/3.12"');
   return root;
 }
 
@@ -27,7 +28,7 @@ export async function openStack(dir: string, root: string, cliVersion = "2.7.0")
   mkdirSync(dir, { recursive: true });
   const workspace = await LocalWorkspace.create({
     workDir: dir,
-    pulumiHome: join(dir, "home"),
+    pulumiHome: root,
     pulumiCommand: await PulumiCommand.get({ root }),
     projectSettings: { name: "recording", runtime: "nodejs" },
     envVars: {

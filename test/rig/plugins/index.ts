@@ -1,53 +1,46 @@
 import { execFile } from "node:child_process";
-import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { quote } from "shlex";
 import { slimPulumi } from "../../../scripts/slim-pulumi.ts";
-import { installPulumi, PULUMI_VERSION, pulumiIn } from "../../../src/stacks/install-pulumi.ts";
-import { ensureToolchain } from "../../../src/stacks/toolchain.ts";
+import { locateToolchain, startInstallation } from "../../../src/stacks/toolchain/index.ts";
+import { PINNED_CLI, PINNED_PLUGINS } from "../../../src/stacks/toolchain/pinned.ts";
 import type { Tools } from "../types.ts";
 import { cacheSchema } from "./aws/schema.ts";
 import { cachedFolder } from "./cache.ts";
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-/** Writes the resource plugins into `binDir`, where the engine finds them by PATH. Returns the variables they need. */
-export async function installPlugins(binDir: string, tools: Tools): Promise<Record<string, string>> {
+/** Puts the rig's engine and plugins into `folder`, each where the product installs the pinned one. */
+export async function installToolchain(folder: string, tools: Tools): Promise<void> {
   const { RIG_EKS_PLUGIN: realEks, RIG_KUBERNETES_PLUGIN: realKubernetes } = process.env;
   const [schema, aws, kubernetes, eks] = await Promise.all([
     cacheSchema(tools),
     bundle("aws", tools),
     realKubernetes ? [resolve(realKubernetes)] : bundle("kubernetes", tools),
     realEks ? [resolve(realEks)] : bundle("eks", tools),
-    mkdir(binDir, { recursive: true }),
   ]);
-  const commands = {
-    aws: [...aws, tools.terraformProviderAws, schema],
-    kubernetes,
-    eks,
-  };
-  for (const [name, command] of Object.entries(commands)) {
-    const script = `#!/bin/sh\nexec ${command.map(quote).join(" ")} "$@"\n`;
-    await writeFile(join(binDir, `pulumi-resource-${name}`), script, { mode: 0o755 });
+  const commands = { aws: [...aws, tools.terraformProviderAws, schema], kubernetes, eks };
+  async function pathOf({ installedPath }: { installedPath: string }): Promise<string> {
+    const path = join(folder, installedPath);
+    await mkdir(dirname(path), { recursive: true });
+    return path;
   }
-  return { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" };
+  await symlink(tools.pulumi, await pathOf(PINNED_CLI));
+  for (const name of ["aws", "eks", "kubernetes"] as const) {
+    const script = `#!/bin/sh\nexec ${commands[name].map(quote).join(" ")} "$@"\n`;
+    await writeFile(await pathOf(PINNED_PLUGINS[name]), script, { mode: 0o755 });
+  }
 }
 
-/** The same for what users get: the engine that the product installs, and Pulumi's own plugins. Needs the internet. */
-export async function installRealPlugins(binDir: string, tools: Tools): Promise<Record<string, string>> {
-  const root = await cachedFolder(tools.cache, "pulumi", PULUMI_VERSION, installPulumi);
-  await rm(join(binDir, "pulumi"));
-  await symlink(pulumiIn(root), join(binDir, "pulumi"));
-  const home = { PULUMI_HOME: join(tools.cache, "pulumi-home") };
-  await ensureToolchain({
-    env: { ...process.env, ...home, PATH: binDir },
-    host: { notify() {}, ask: async () => false },
-    signal: new AbortController().signal,
-  });
-  return home;
+/** Downloads what users get into `folder`, as the product does. Needs the internet. */
+export async function downloadToolchain(folder: string): Promise<void> {
+  const toolchain = locateToolchain({ PULUMI_HOME: folder });
+  const installation = await startInstallation(toolchain, { env: {}, signal: new AbortController().signal });
+  await installation.finish({ notify() {}, ask: async () => false });
 }
 
 /** The command that runs a plugin from one file: the engine starts plugins many times in each command. */

@@ -1,5 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
@@ -7,7 +6,6 @@ import { TYPE } from "../../../src/programs/types.ts";
 import { upgradeRoute } from "../../../src/spec/upgrade-route.ts";
 import { allResources, without } from "../../../src/stacks/checkpoint.ts";
 import { driftBetween } from "../../../src/stacks/drift.ts";
-import { engineEnvironment } from "../../../src/stacks/environment.ts";
 import { assertAgreed, assertSafe } from "../../../src/stacks/gate.ts";
 import { readLock, withLock } from "../../../src/stacks/lock.ts";
 import { removalsOf } from "../../../src/stacks/removals.ts";
@@ -18,7 +16,6 @@ const scratch = () => mkdtempSync(join(root, "dir-"));
 afterAll(() => rmSync(root, { recursive: true }));
 
 const checkpoint = (...resources) => ({ checkpoint: { latest: { resources } } });
-const script = (dir, name, body) => writeFileSync(join(dir, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
 
 describe("the lock", () => {
   const who = { command: "up", principal: "alice", pids: [] };
@@ -147,31 +144,5 @@ describe("an upgrade's route", () => {
 
   test.for(["1.34", "1.38", "latest"])("to %s is refused with the choices", (to) => {
     expect(() => route({ to })).toThrow(expect.objectContaining({ hint: "Choose one of 1.35, 1.36, 1.37." }));
-  });
-});
-
-describe("the engine's environment", () => {
-  test("cannot be redirected, and follows --profile over keys", () => {
-    const ambient = {
-      PULUMI_BACKEND_URL: "x",
-      PULUMI_CONFIG_PASSPHRASE: "x",
-      PULUMI_SKIP_CHECKPOINTS: "true",
-      AWS_ACCESS_KEY_ID: "x",
-      AWS_DEFAULT_PROFILE: "x",
-      TF_AWS_DEFAULT_TAGS_owner: "x",
-    };
-    const env = engineEnvironment(ambient, { dir: scratch(), region: "eu-west-1", profile: "prod" });
-    expect(Object.values(env)).not.toContain("x");
-    expect([env.AWS_PROFILE, env.PULUMI_SKIP_CHECKPOINTS]).toEqual(["prod", undefined]);
-  });
-
-  test("satisfies the eks plugin without an AWS CLI, and leaves the user's in charge of the rest", () => {
-    const theirs = scratch();
-    script(theirs, "aws", 'echo "theirs $*"');
-    const env = engineEnvironment({ PATH: theirs }, { dir: scratch(), region: "eu-west-1" });
-    expect(String(execFileSync("aws", ["--version"], { env }))).toMatch(/^aws-cli\/2\./);
-    expect(String(execFileSync("aws", ["configure", "export-credentials"], { env }))).toBe(
-      "theirs configure export-credentials\n",
-    );
   });
 });

@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as grpc from "@grpc/grpc-js";
 import { CustomResource } from "@pulumi/pulumi";
+import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation/index.js";
 import { LanguageServer } from "@pulumi/pulumi/automation/server.js";
 import { RunRequest } from "@pulumi/pulumi/proto/language_pb.js";
 import { ResourceMonitorService } from "@pulumi/pulumi/proto/resource_grpc_pb.js";
@@ -7,9 +10,10 @@ import { RegisterResourceResponse, SupportsFeatureResponse } from "@pulumi/pulum
 import { Empty } from "google-protobuf/google/protobuf/empty_pb.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { inlineProgram } from "../../../src/stacks/program.ts";
-import { DELETES_HELD } from "../../../src/stacks/protocol.ts";
+import { isDeletesHeld, selectStackQuietly } from "../../../src/stacks/sdk-workarounds.ts";
+import { temporaryFolder, writeScript } from "../support/folders.ts";
 
-// Engines newer than the rig's start deleting when the SDK signals that the program has ended. This one only listens.
+// Newer engines start deleting when the SDK signals that the program has ended. This one only listens.
 
 vi.mock("../../../src/programs/index.ts", () => ({
   programs: {
@@ -23,12 +27,14 @@ vi.mock("../../../src/programs/index.ts", () => ({
 
 async function runOnEngine(take, operation = {}) {
   const heard = [];
+  const positions = [];
   const monitor = new grpc.Server();
   monitor.addService(ResourceMonitorService, {
     supportsFeature: (_, answer) => answer(null, new SupportsFeatureResponse()),
     registerResourceOutputs: (_, answer) => answer(null, new Empty()),
     registerResource({ request }, answer) {
       if (request.getCustom()) heard.push(request.getName());
+      positions.push(request.getSourceposition(), ...(request.getStacktrace()?.getFramesList() ?? []));
       answer(
         null,
         new RegisterResourceResponse().setUrn(`urn:pulumi:s::p::${request.getType()}::${request.getName()}`),
@@ -57,24 +63,39 @@ async function runOnEngine(take, operation = {}) {
   const { run } = inlineProgram("cluster", operation, { give() {}, take });
   const request = new RunRequest().setProject("p").setStack("s").setMonitorAddress(`127.0.0.1:${port}`);
   const error = await new Promise((resolve) => new LanguageServer(run).run({ request }, resolve));
-  return { heard, error: error?.message };
+  return { heard, positions: positions.filter(Boolean), error: error?.message };
 }
 
 const later = () => new Promise((resolve) => setTimeout(resolve, 50));
 
 test("a program that has declared everything lets the engine go on to deletes", async () => {
-  expect(await runOnEngine(later)).toEqual({ heard: ["plain", "waiting", "go on to deletes"] });
+  expect(await runOnEngine(later)).toMatchObject({ heard: ["plain", "waiting", "go on to deletes"], error: undefined });
+});
+
+test("the engine is not told where resources were declared", async () => {
+  expect((await runOnEngine(later)).positions).toEqual([]);
 });
 
 test("a growing pass declares everything, and holds the deletes", async () => {
-  expect(await runOnEngine(later, { withoutDeletes: true })).toEqual({
-    heard: ["plain", "waiting"],
-    error: DELETES_HELD,
-  });
+  const { heard, error } = await runOnEngine(later, { withoutDeletes: true });
+  expect(heard).toEqual(["plain", "waiting"]);
+  expect(error).toSatisfy(isDeletesHeld);
 });
 
 test.for([{}, { withoutDeletes: true }])("a stray rejection is a failure before any delete, with %j", async (pass) => {
   const { heard, error } = await runOnEngine(() => later().then(() => Promise.reject(new Error("stray"))), pass);
   expect(heard).toEqual(["plain"]);
   expect(error).toContain("stray");
+});
+
+test("each operation starts the CLI once, and names its stack", async () => {
+  const root = temporaryFolder();
+  writeScript(join(root, "bin/pulumi"), '[ "$1" = version ] && echo v3.125.0 || echo "$*" >> calls');
+  const workspace = await LocalWorkspace.create({ workDir: root, pulumiCommand: await PulumiCommand.get({ root }) });
+  const stack = await selectStackQuietly("iam", workspace);
+  const verbs = ["up", "refresh", "destroy"];
+  for (const verb of verbs) await stack[verb]();
+  expect(readFileSync(join(root, "calls"), "utf8").trim().split("\n")).toEqual(
+    verbs.map((verb) => expect.stringMatching(`^${verb} .*--stack iam`)),
+  );
 });
