@@ -79,7 +79,8 @@ export function startSupervisor(dir: string): Supervisor {
       if (pid === undefined) return;
       tell(pid);
       // Its id may be given to a stranger as soon as the process and its group are gone.
-      child.once("exit", () => signal(-pid, 0) || tell(-pid));
+      const forget = (): unknown => (signal(-pid, 0) ? setTimeout(forget, 500).unref() : tell(-pid));
+      child.once("exit", forget);
     },
     async stop() {
       reaper.stdin.end();
