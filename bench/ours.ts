@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GetObjectCommand, ListObjectsV2Command, S3Client } from "@aws-sdk/client-s3";
 import { stringify } from "yaml";
-import { stateBucket } from "../src/spec/names.ts";
+import { stateBucket } from "../src/model/names.ts";
 import { DEFAULT_VERSION } from "../test/rig/eks/versions.ts";
 import type { Rig } from "../test/rig/index.ts";
 import { type Contender, groupsOf, type Shape, viewerArns } from "./shapes.ts";

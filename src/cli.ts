@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Flags, Io, Result } from "./commands/types.ts";
 import { findFile } from "./config/default-file.ts";
-import { EXIT, Refusal } from "./errors.ts";
+import { EXIT, Refusal } from "./model/errors.ts";
 import { isOn, wantsColour, withVariables } from "./ui/environment.ts";
 import { asFailure, errorDocument, renderFailure } from "./ui/error.ts";
 import { flagsOf } from "./ui/flags.ts";
 import { fold } from "./ui/fold.ts";
 import type { TerminalHost } from "./ui/host.ts";
+import type { Flags, Io, Result } from "./ui/invocation.ts";
 import { parse } from "./ui/parse.ts";
 import { withSignals } from "./ui/signals.ts";
 

@@ -1,7 +1,7 @@
 import { type Cluster, DeleteClusterCommand, DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
-import { Failure, messageOf } from "../errors.ts";
-import { pause } from "../pause.ts";
+import { Failure, messageOf } from "../model/errors.ts";
 import { isNotFound, unless } from "./errors.ts";
+import { pause } from "./poll.ts";
 import type { Aws } from "./session.ts";
 
 const LONGEST_WAIT_MS = 60 * 60_000;

@@ -11,7 +11,7 @@ import {
   paginateDescribeVpcs,
   type Tag,
 } from "@aws-sdk/client-ec2";
-import { TAG } from "../spec/names.ts";
+import { TAG } from "../model/names.ts";
 import { endpointsIn, paged, stateOf, where } from "./ec2.ts";
 import { collect } from "./pages.ts";
 import type { Aws } from "./session.ts";

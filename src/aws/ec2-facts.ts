@@ -14,7 +14,15 @@ import {
   paginateDescribeSubnets,
   type RouteTable,
 } from "@aws-sdk/client-ec2";
-import type { Image, InstanceSelector, InstanceType, LaunchTemplate, Route, SubnetFacts, Zone } from "../spec/facts.ts";
+import type {
+  Image,
+  InstanceSelector,
+  InstanceType,
+  LaunchTemplate,
+  Route,
+  SubnetFacts,
+  Zone,
+} from "../model/facts.ts";
 import { inVpc, where } from "./ec2.ts";
 import { isNotFound, unless } from "./errors.ts";
 import { collect } from "./pages.ts";

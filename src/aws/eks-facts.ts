@@ -4,8 +4,8 @@ import {
   paginateDescribeAddonVersions,
   paginateDescribeClusterVersions,
 } from "@aws-sdk/client-eks";
-import type { AddonConfiguration, AddonOffer, KubernetesVersion } from "../spec/facts.ts";
-import { compareVersions } from "../spec/versions.ts";
+import type { AddonConfiguration, AddonOffer, KubernetesVersion } from "../model/facts.ts";
+import { compareVersions } from "../model/versions.ts";
 import { isNotFound, unless } from "./errors.ts";
 import { collect } from "./pages.ts";
 import type { Aws } from "./session.ts";

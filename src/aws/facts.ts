@@ -1,4 +1,4 @@
-import type { Facts } from "../spec/facts.ts";
+import type { Facts } from "../model/facts.ts";
 import type { Aws } from "./session.ts";
 
 /** Each service's reader is imported on its first question, since EC2's client alone takes 0.4 s to load. */

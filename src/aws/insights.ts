@@ -1,6 +1,6 @@
 import { DescribeInsightCommand, EKSClient, type InsightSummary, paginateListInsights } from "@aws-sdk/client-eks";
-import type { Problem } from "../errors.ts";
-import { compareVersions } from "../spec/versions.ts";
+import type { Problem } from "../model/errors.ts";
+import { compareVersions } from "../model/versions.ts";
 import { isDenied, isNotFound, unless } from "./errors.ts";
 import { collect } from "./pages.ts";
 import type { Aws } from "./session.ts";

@@ -7,8 +7,8 @@ import {
   paginateListFargateProfiles,
   paginateListNodegroups,
 } from "@aws-sdk/client-eks";
-import { TAG } from "../spec/names.ts";
-import type { GroupSpec, LiveSizes } from "../spec/types.ts";
+import { TAG } from "../model/names.ts";
+import type { GroupSpec, LiveSizes } from "../model/spec.ts";
 import { describeControlPlane } from "./control-plane.ts";
 import { isDenied, isNotFound, unless } from "./errors.ts";
 import { fewAtOnce } from "./few-at-once.ts";

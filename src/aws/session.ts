@@ -4,8 +4,8 @@ import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { parseKnownFiles } from "@smithy/core/config";
 import type { AwsCredentialIdentity } from "@smithy/types";
-import { Failure, messageOf, Refusal } from "../errors.ts";
-import { proxyAgentFor } from "../proxy.ts";
+import { Failure, messageOf, Refusal } from "../model/errors.ts";
+import { proxyAgentFor } from "./proxy.ts";
 
 /** What every SDK client is made with. */
 export interface ClientConfig {

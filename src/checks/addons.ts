@@ -1,6 +1,6 @@
-import { unique } from "../spec/context.ts";
-import { ADDON_NEEDS, isWindows, matchesPattern, sizeOf } from "../spec/query.ts";
-import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
+import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
+import { ADDON_NEEDS, isWindows, matchesPattern, sizeOf } from "../model/spec-queries.ts";
+import { unique } from "../resolve/context.ts";
 import { added, type Check, changed } from "./types.ts";
 
 export const addons: Check = async (subject, report) => {

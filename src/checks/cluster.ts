@@ -1,5 +1,5 @@
 import { usesEnvironmentKeys } from "../aws/session.ts";
-import { logGroupName, TAG } from "../spec/names.ts";
+import { logGroupName, TAG } from "../model/names.ts";
 import { added, type Check, changed, type Situation } from "./types.ts";
 
 /** About what AWS takes: a control plane and nodes, a roll of nodes, or a smaller change. */

@@ -1,6 +1,6 @@
-import type { Problem } from "../errors.ts";
-import { roleArnOf, zonesOf } from "../spec/query.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Problem } from "../model/errors.ts";
+import type { Spec } from "../model/spec.ts";
+import { roleArnOf, zonesOf } from "../model/spec-queries.ts";
 import type { Situation } from "./types.ts";
 
 /** A setting whose change would replace what it belongs to. Where `read` gives nothing, it does not apply. */

@@ -1,8 +1,8 @@
-import type { Problem } from "../errors.ts";
-import { CLUSTER_ADMIN } from "../spec/access.ts";
-import { nameInArn, roleArn } from "../spec/query.ts";
-import type { Spec } from "../spec/types.ts";
-import { compareVersions, minorOf } from "../spec/versions.ts";
+import type { Problem } from "../model/errors.ts";
+import type { Spec } from "../model/spec.ts";
+import { nameInArn, roleArn } from "../model/spec-queries.ts";
+import { compareVersions, minorOf } from "../model/versions.ts";
+import { CLUSTER_ADMIN } from "../resolve/access.ts";
 import { fixedSettings } from "./fixed.ts";
 import type { Guard, Note, Situation } from "./types.ts";
 

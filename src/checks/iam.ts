@@ -1,8 +1,8 @@
 import type { Statement } from "../aws/iam-facts.ts";
-import type { Creator } from "../spec/access.ts";
-import { unique } from "../spec/context.ts";
-import { matchesPattern, nameInArn } from "../spec/query.ts";
-import type { RoleSpec, Spec } from "../spec/types.ts";
+import type { RoleSpec, Spec } from "../model/spec.ts";
+import { matchesPattern, nameInArn } from "../model/spec-queries.ts";
+import type { Creator } from "../resolve/access.ts";
+import { unique } from "../resolve/context.ts";
 import { added, type Check, type Report, type Subject } from "./types.ts";
 
 const iam = () => import("../aws/iam-facts.ts");

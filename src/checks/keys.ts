@@ -1,8 +1,8 @@
 import type { KeyMetadata } from "@aws-sdk/client-kms";
 import type { Aws } from "../aws/session.ts";
-import { unique } from "../spec/context.ts";
-import { isInstanceGroup } from "../spec/query.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Spec } from "../model/spec.ts";
+import { isInstanceGroup } from "../model/spec-queries.ts";
+import { unique } from "../resolve/context.ts";
 import { added, type Check, type Report } from "./types.ts";
 
 const ec2 = () => import("../aws/ec2-checks.ts");

@@ -1,9 +1,9 @@
 import ipaddr from "ipaddr.js";
-import { unique } from "../spec/context.ts";
-import { groupName } from "../spec/names.ts";
-import { broughtSubnetIds, isInstanceGroup, sizeOf, zonesOf } from "../spec/query.ts";
-import type { InstanceGroupSpec, Spec } from "../spec/types.ts";
-import { addressesIn } from "../spec/zones.ts";
+import { groupName } from "../model/names.ts";
+import type { InstanceGroupSpec, Spec } from "../model/spec.ts";
+import { broughtSubnetIds, isInstanceGroup, sizeOf, zonesOf } from "../model/spec-queries.ts";
+import { unique } from "../resolve/context.ts";
+import { addressesIn } from "../resolve/zones.ts";
 import { added, type Check, type Report, type Subject } from "./types.ts";
 
 const instanceGroups = (spec: Spec): InstanceGroupSpec[] => spec.nodeGroups.filter(isInstanceGroup);

@@ -1,6 +1,6 @@
 import type { Live } from "../aws/live.ts";
-import { Refusal } from "../errors.ts";
-import { TAG } from "../spec/names.ts";
+import { Refusal } from "../model/errors.ts";
+import { TAG } from "../model/names.ts";
 
 /** Refuses a cluster of this name that this state did not make. A stale record is no claim on another's cluster. */
 export function assertOurs({ cluster }: Live, where: { name: string; state: string; recorded: boolean }): void {

@@ -1,8 +1,8 @@
 import type { Counted } from "../aws/ec2-checks.ts";
 import { isNotFound, unless } from "../aws/errors.ts";
 import type { Aws } from "../aws/session.ts";
-import { natGatewayCount } from "../spec/query.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Spec } from "../model/spec.ts";
+import { natGatewayCount } from "../model/spec-queries.ts";
 import { nodesToStart } from "./nodes.ts";
 import { added, type Check, type Report, type Subject } from "./types.ts";
 

@@ -1,12 +1,12 @@
 import { factsOf } from "../aws/facts.ts";
 import type { Aws } from "../aws/session.ts";
-import type { Problem } from "../errors.ts";
-import { LOAD_BALANCER_TAG } from "../spec/brought-network.ts";
-import { unique } from "../spec/context.ts";
-import type { Route, SubnetFacts } from "../spec/facts.ts";
-import { NODE_ENDPOINTS } from "../spec/made-network.ts";
-import { broughtSubnetIds, natGatewayCount } from "../spec/query.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Problem } from "../model/errors.ts";
+import type { Route, SubnetFacts } from "../model/facts.ts";
+import type { Spec } from "../model/spec.ts";
+import { broughtSubnetIds, natGatewayCount } from "../model/spec-queries.ts";
+import { LOAD_BALANCER_TAG } from "../resolve/brought-network.ts";
+import { unique } from "../resolve/context.ts";
+import { NODE_ENDPOINTS } from "../resolve/made-network.ts";
 import { added, type Check, changed, type Report, type Subject } from "./types.ts";
 
 const ec2 = () => import("../aws/ec2-checks.ts");

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Live } from "../aws/live.ts";
 import type { Aws } from "../aws/session.ts";
-import type { Config } from "../config/schema.ts";
-import type { Problem } from "../errors.ts";
-import type { Facts } from "../spec/facts.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Config } from "../model/config.ts";
+import type { Problem } from "../model/errors.ts";
+import type { Facts } from "../model/facts.ts";
+import type { Spec } from "../model/spec.ts";
 
 export interface Note {
   level: "info" | "warning";

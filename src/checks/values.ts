@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
-import { nearest } from "../spec/context.ts";
+import { nearest } from "../resolve/context.ts";
 
 function describe({ instancePath, keyword, params, message, parentSchema, data }: ErrorObject): [string, string?] {
   const path = `values${instancePath.replaceAll("/", ".")}`;

@@ -1,5 +1,5 @@
 import { completionScripts } from "../ui/completion.ts";
-import type { Result } from "./types.ts";
+import type { Result } from "../ui/invocation.ts";
 
 export function completion(args: string[]): Result {
   const shell = args[0] as keyof typeof completionScripts;

@@ -1,21 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { Failure, type Problem, Refusal } from "../errors.ts";
-import { stage } from "../host.ts";
 import { type Kube, kubeClient } from "../kube/client.ts";
 import { drain, uncordonOthers } from "../kube/drain.ts";
 import { type Readiness, waitForNodes } from "../kube/ready.ts";
+import { Failure, type Problem, Refusal } from "../model/errors.ts";
+import { stage } from "../model/host.ts";
 import { STACKS } from "../programs/inputs.ts";
 import type { Outputs } from "../programs/outputs.ts";
-import { controlPlaneOf, outputsOf, writeCheckpoints } from "../stacks/checkpoint.ts";
-import { departingNodes } from "../stacks/departures.ts";
+import { removalsOf } from "../reports/removals.ts";
 import { install } from "../stacks/install.ts";
-import { asStored, isUnchanged } from "../stacks/plan.ts";
-import { newRecord, writeRecord } from "../stacks/record.ts";
-import { removalsOf } from "../stacks/removals.ts";
+import { asStored, isUnchanged } from "../stacks/preview.ts";
+import { departingNodes } from "../stacks/removed-nodes.ts";
 import type { Run } from "../stacks/run.ts";
 import { update } from "../stacks/update.ts";
+import { controlPlaneOf, outputsOf, writeCheckpoints } from "../state/checkpoint.ts";
+import { newRecord, writeRecord } from "../state/record.ts";
+import type { Invocation } from "../ui/invocation.ts";
 import type { Proposal } from "./proposal.ts";
-import type { Invocation } from "./types.ts";
 
 /** How long nodes that were running before this command get to show that they are Ready. */
 const SETTLED_NODES_SECONDS = 20;
@@ -93,7 +93,7 @@ export async function converge({ flags }: Invocation, run: Run, proposal: Propos
 }
 
 async function causes({ aws }: Run, { spec }: Proposal): Promise<Problem[]> {
-  const { explainNodes } = await import("../status/causes.ts");
+  const { explainNodes } = await import("../reports/status/causes.ts");
   return explainNodes(aws, spec).catch(() => []);
 }
 

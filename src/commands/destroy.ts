@@ -1,23 +1,23 @@
 import { findBlockers, findLeftovers, removeLeftovers } from "../aws/leftovers/index.ts";
 import { type Live, readLive } from "../aws/live.ts";
+import { pause } from "../aws/poll.ts";
 import { assertOurs } from "../checks/ownership.ts";
-import { Failure, Refusal } from "../errors.ts";
-import { stage, warn } from "../host.ts";
 import { removeKubeconfig } from "../kube/kubeconfig.ts";
-import { pause } from "../pause.ts";
+import { Failure, Refusal } from "../model/errors.ts";
+import { stage, warn } from "../model/host.ts";
 import { TYPE } from "../programs/types.ts";
-import { awsResources, resourcesOfType } from "../stacks/checkpoint.ts";
-import { assertUnlocked } from "../stacks/lock.ts";
-import { type ClusterRecord, forget, listRecords, writeRecord } from "../stacks/record.ts";
 import type { Run } from "../stacks/run.ts";
 import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
-import { stateTag } from "../stacks/store/index.ts";
 import { tearDown } from "../stacks/teardown.ts";
+import { awsResources, resourcesOfType } from "../state/checkpoint.ts";
+import { assertUnlocked } from "../state/lock.ts";
+import { type ClusterRecord, forget, listRecords, writeRecord } from "../state/record.ts";
+import { stateTag } from "../state/store/index.ts";
 import { renderDestroy, renderVolumes } from "../ui/destroy.ts";
+import type { Command, Invocation, Result } from "../ui/invocation.ts";
+import { declined, openTarget, type Target } from "./cluster.ts";
+import { whereabouts } from "./not-found.ts";
 import { assertStateHolds, runOn } from "./proposal.ts";
-import { declined, openTarget, type Target } from "./target.ts";
-import type { Command, Invocation, Result } from "./types.ts";
-import { whereabouts } from "./whereabouts.ts";
 
 /** AWS takes some minutes to remove the network interfaces of what has just been deleted. */
 const INTERFACES_LINGER_MS = 600_000;

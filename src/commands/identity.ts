@@ -1,6 +1,6 @@
 import { defaultRegion } from "../aws/session.ts";
-import { Refusal } from "../errors.ts";
-import type { Invocation } from "./types.ts";
+import { Refusal } from "../model/errors.ts";
+import type { Invocation } from "../ui/invocation.ts";
 
 export const noName = (): Refusal =>
   new Refusal("no-name", "No cluster is named.", {

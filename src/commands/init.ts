@@ -5,11 +5,11 @@ import { DEFAULT_FILE, findFile } from "../config/default-file.ts";
 import { jsonSchemaText } from "../config/json-schema.ts";
 import { shortForm } from "../config/parse.ts";
 import { renderStarter } from "../config/render.ts";
-import type { Config } from "../config/schema.ts";
 import { buildConfig, readSource, type Source, sourceOfFlags } from "../config/source.ts";
-import { messageOf, Refusal } from "../errors.ts";
+import type { Config } from "../model/config.ts";
+import { messageOf, Refusal } from "../model/errors.ts";
 import { commandLine } from "../ui/command-line.ts";
-import type { Command, Invocation } from "./types.ts";
+import type { Command, Invocation } from "../ui/invocation.ts";
 
 /** Written beside the file, since a relative path is the one reference that works offline and on every machine. */
 const SCHEMA_FILE = "eks-install.schema.json";

@@ -1,11 +1,11 @@
 import { describeControlPlane } from "../aws/control-plane.ts";
 import { assertAccount, connect } from "../aws/session.ts";
-import { Refusal } from "../errors.ts";
 import { mergeKubeconfig } from "../kube/kubeconfig.ts";
+import { Refusal } from "../model/errors.ts";
 import { commandLine } from "../ui/command-line.ts";
+import type { Command } from "../ui/invocation.ts";
 import { renderKubeconfig } from "../ui/next.ts";
 import { identify } from "./identity.ts";
-import type { Command } from "./types.ts";
 
 export const kubeconfig: Command = async (invocation) => {
   const { flags, io } = invocation;

@@ -1,9 +1,9 @@
 import { connect } from "../aws/session.ts";
 import { readSource } from "../config/source.ts";
-import { listRecords } from "../stacks/record.ts";
-import { openState } from "../stacks/store/index.ts";
+import { listRecords } from "../state/record.ts";
+import { openState } from "../state/store/index.ts";
+import type { Command } from "../ui/invocation.ts";
 import { table } from "../ui/table.ts";
-import type { Command } from "./types.ts";
 
 export const list: Command = async ({ flags, io }) => {
   const source = await readSource(flags, io);

@@ -1,12 +1,12 @@
 import { readLive } from "../aws/live.ts";
-import { Refusal } from "../errors.ts";
-import { cautionsOf, deployerStatements } from "../policy/deployer.ts";
-import { readStatements } from "../policy/read.ts";
-import { handover } from "../policy/roles.ts";
-import { POLICY_SIZE_LIMIT, pack, type Statement } from "../policy/statement.ts";
+import { Refusal } from "../model/errors.ts";
+import { POLICY_SIZE_LIMIT, pack, type Statement } from "../model/statements.ts";
+import { cautionsOf, deployerStatements } from "../reports/policy/deployer.ts";
+import { readStatements } from "../reports/policy/read.ts";
+import { handover } from "../reports/policy/roles.ts";
+import type { Command, Invocation, Result } from "../ui/invocation.ts";
 import { renderRoles } from "../ui/roles.ts";
-import { locateTarget, openTarget, resolveTarget } from "./target.ts";
-import type { Command, Invocation, Result } from "./types.ts";
+import { locateTarget, openTarget, resolveTarget } from "./cluster.ts";
 
 const POLICIES_A_ROLE = 10;
 

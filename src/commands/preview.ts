@@ -1,11 +1,11 @@
-import { EXIT } from "../errors.ts";
-import { describeHolder, readLock } from "../stacks/lock.ts";
-import { removalsOf } from "../stacks/removals.ts";
+import { EXIT } from "../model/errors.ts";
+import { removalsOf } from "../reports/removals.ts";
+import { describeHolder, readLock } from "../state/lock.ts";
 import { publishToGithub } from "../ui/github.ts";
+import type { Command } from "../ui/invocation.ts";
 import { planMarkdown, renderPlan } from "../ui/plan.ts";
+import { configOf, openTarget, specOf } from "./cluster.ts";
 import { costOf, propose, runOn } from "./proposal.ts";
-import { configOf, openTarget, specOf } from "./target.ts";
-import type { Command } from "./types.ts";
 
 /** Prices are part of what was asked for here, unlike in `up`, which never waits for them. */
 const PRICES_WAIT_MS = 1500;

@@ -1,21 +1,21 @@
 import { type Live, readLive } from "../aws/live.ts";
 import { runChecks } from "../checks/index.ts";
-import type { Config } from "../config/schema.ts";
 import { requestedSizes } from "../config/sizes.ts";
-import { type Reporter, startCost } from "../cost/index.ts";
-import { Refusal } from "../errors.ts";
-import { type Change, type Drift, stage } from "../host.ts";
+import type { Config } from "../model/config.ts";
+import { Refusal } from "../model/errors.ts";
+import { type Change, type Drift, stage } from "../model/host.ts";
+import type { LiveSizes, Spec } from "../model/spec.ts";
+import { isInstanceGroup, sizeOf } from "../model/spec-queries.ts";
 import { STACKS } from "../programs/inputs.ts";
-import { isInstanceGroup, sizeOf } from "../spec/query.ts";
-import type { LiveSizes, Spec } from "../spec/types.ts";
-import { changesOf } from "../stacks/changes.ts";
-import { awsResources, controlPlaneOf } from "../stacks/checkpoint.ts";
-import { assertSafe } from "../stacks/gate.ts";
-import { blankPlan, makePlan, type Plan } from "../stacks/plan.ts";
+import { changesOf } from "../reports/changes.ts";
+import { type Reporter, startCost } from "../reports/cost/index.ts";
+import { blankPlan, makePlan, type Plan } from "../stacks/preview.ts";
 import { type Run, withRun } from "../stacks/run.ts";
+import { assertSafe } from "../stacks/safety.ts";
 import { type Snapshot, takeSnapshot } from "../stacks/snapshot.ts";
-import type { Target } from "./target.ts";
-import type { Invocation } from "./types.ts";
+import { awsResources, controlPlaneOf } from "../state/checkpoint.ts";
+import type { Invocation } from "../ui/invocation.ts";
+import type { Target } from "./cluster.ts";
 
 /** A checked and planned change, ready to be shown. Making one writes nothing. */
 export interface Proposal {

@@ -1,15 +1,15 @@
-import { removeOwnershipTags } from "../aws/untag.ts";
 import { STACKS } from "../programs/inputs.ts";
-import { awsResources, writeCheckpoints } from "../stacks/checkpoint.ts";
-import { assertUnlocked } from "../stacks/lock.ts";
-import { forget, writeRecord } from "../stacks/record.ts";
+import { removeOwnershipTags } from "../resources/untag.ts";
 import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
 import { subjectOf } from "../stacks/subjects.ts";
+import { awsResources, writeCheckpoints } from "../state/checkpoint.ts";
+import { assertUnlocked } from "../state/lock.ts";
+import { forget, writeRecord } from "../state/record.ts";
+import type { Command } from "../ui/invocation.ts";
 import { table } from "../ui/table.ts";
 import { count, paragraphs, wrap } from "../ui/text.ts";
+import { declined, openCluster } from "./cluster.ts";
 import { runOn } from "./proposal.ts";
-import { declined, openCluster } from "./target.ts";
-import type { Command } from "./types.ts";
 
 export const release: Command = async (invocation) => {
   const target = await openCluster(invocation);

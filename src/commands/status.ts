@@ -1,9 +1,9 @@
-import { EXIT } from "../errors.ts";
-import { readStatus } from "../status/index.ts";
+import { EXIT } from "../model/errors.ts";
+import { readStatus } from "../reports/status/index.ts";
 import { commandLine } from "../ui/command-line.ts";
+import type { Command } from "../ui/invocation.ts";
 import { renderStatus } from "../ui/status.ts";
-import { openCluster } from "./target.ts";
-import type { Command } from "./types.ts";
+import { openCluster } from "./cluster.ts";
 
 export const status: Command = async (invocation) => {
   const { name, aws, record } = await openCluster(invocation);

@@ -1,7 +1,7 @@
 import { clientConfig } from "../aws/session.ts";
 import { execCredential, makeToken } from "../kube/token.ts";
+import type { Command } from "../ui/invocation.ts";
 import { identify } from "./identity.ts";
-import type { Command } from "./types.ts";
 
 export const token: Command = async (invocation) => {
   const cluster = await identify(invocation);

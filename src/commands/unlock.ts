@@ -1,7 +1,7 @@
-import { Refusal } from "../errors.ts";
-import { describeHolder, LOCK_KEY, livePids, readLock } from "../stacks/lock.ts";
-import { declined, openTarget } from "./target.ts";
-import type { Command } from "./types.ts";
+import { Refusal } from "../model/errors.ts";
+import { describeHolder, LOCK_KEY, livePids, readLock } from "../state/lock.ts";
+import type { Command } from "../ui/invocation.ts";
+import { declined, openTarget } from "./cluster.ts";
 
 export const unlock: Command = async (invocation) => {
   const { name, store } = await openTarget(invocation);

@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { warn } from "../host.ts";
 import { kubeClient } from "../kube/client.ts";
 import { mergeKubeconfig } from "../kube/kubeconfig.ts";
+import { warn } from "../model/host.ts";
 import type { Outputs } from "../programs/outputs.ts";
-import { assertUnlocked } from "../stacks/lock.ts";
-import { asStored } from "../stacks/plan.ts";
+import { asStored } from "../stacks/preview.ts";
 import type { Run } from "../stacks/run.ts";
 import { whileLocked } from "../stacks/snapshot.ts";
+import { assertUnlocked } from "../state/lock.ts";
 import { commandLine } from "../ui/command-line.ts";
 import { renderDone } from "../ui/done.ts";
 import { publishToGithub } from "../ui/github.ts";
+import type { Command, Invocation, Result } from "../ui/invocation.ts";
 import { planMarkdown, renderPlan } from "../ui/plan.ts";
+import { configOf, declined, openTarget, specOf, type Target } from "./cluster.ts";
 import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./converge.ts";
 import { costOf, type Proposal, propose, runOn } from "./proposal.ts";
-import { configOf, declined, openTarget, specOf, type Target } from "./target.ts";
-import type { Command, Invocation, Result } from "./types.ts";
 import { heedInsights, levelFargate, versionLeft } from "./version-move.ts";
 
 export const up: Command = async (given) => {

@@ -1,24 +1,24 @@
 import { type Live, readLive } from "../aws/live.ts";
-import type { Config } from "../config/schema.ts";
 import { setVersionInFile } from "../config/write.ts";
-import { Failure, Refusal } from "../errors.ts";
 import { kubeClient } from "../kube/client.ts";
 import { fargateLag } from "../kube/fargate.ts";
+import type { Config } from "../model/config.ts";
+import { Failure, Refusal } from "../model/errors.ts";
+import type { Spec } from "../model/spec.ts";
+import { type Hop, upgradeRoute } from "../operations/upgrade-route.ts";
 import type { Outputs } from "../programs/outputs.ts";
-import { kubernetesVersions } from "../spec/offers.ts";
-import type { Spec } from "../spec/types.ts";
-import { type Hop, upgradeRoute } from "../spec/upgrade-route.ts";
-import { assertUnlocked } from "../stacks/lock.ts";
-import { type ClusterRecord, readRecord } from "../stacks/record.ts";
-import { removalsOf } from "../stacks/removals.ts";
+import { removalsOf } from "../reports/removals.ts";
+import { kubernetesVersions } from "../resolve/offers.ts";
 import type { Run } from "../stacks/run.ts";
 import { takeSnapshot, whileLocked } from "../stacks/snapshot.ts";
+import { assertUnlocked } from "../state/lock.ts";
+import { type ClusterRecord, readRecord } from "../state/record.ts";
+import type { Command, Invocation } from "../ui/invocation.ts";
 import { renderPlan } from "../ui/plan.ts";
 import { renderRoute, renderUpgraded } from "../ui/upgrade.ts";
+import { configOf, declined, openCluster, specOf, type Target } from "./cluster.ts";
 import { assertPermitted, checkNodes, converge, isIdle, storedOutputs } from "./converge.ts";
 import { type Proposal, propose, runOn } from "./proposal.ts";
-import { configOf, declined, openCluster, specOf, type Target } from "./target.ts";
-import type { Command, Invocation } from "./types.ts";
 import { heedInsights, levelFargate } from "./version-move.ts";
 
 interface Step extends Hop {

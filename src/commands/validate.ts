@@ -1,8 +1,8 @@
 import { DEFAULT_FILE } from "../config/default-file.ts";
 import { groupSizes } from "../config/sizes.ts";
 import { buildConfig, readSource } from "../config/source.ts";
-import { Refusal } from "../errors.ts";
-import type { Command } from "./types.ts";
+import { Refusal } from "../model/errors.ts";
+import type { Command } from "../ui/invocation.ts";
 
 export const validate: Command = async ({ flags, io, host }) => {
   const source = await readSource(flags, io);

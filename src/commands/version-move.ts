@@ -1,13 +1,13 @@
 import { upgradeInsights } from "../aws/insights.ts";
-import { Failure, Refusal } from "../errors.ts";
-import { stage } from "../host.ts";
+import { pause } from "../aws/poll.ts";
 import { drain } from "../kube/drain.ts";
 import { fargateLag } from "../kube/fargate.ts";
-import { pause } from "../pause.ts";
+import { Failure, Refusal } from "../model/errors.ts";
+import { stage } from "../model/host.ts";
 import type { Run } from "../stacks/run.ts";
+import type { Invocation } from "../ui/invocation.ts";
 import { kubeOf } from "./converge.ts";
 import type { Proposal } from "./proposal.ts";
-import type { Invocation } from "./types.ts";
 
 // What must come before a control plane moves, whether `up` or `upgrade` moves it.
 

@@ -1,7 +1,7 @@
 import { existsSync, fstatSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Io } from "../commands/types.ts";
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../model/errors.ts";
+import type { Io } from "../ui/invocation.ts";
 
 export const DEFAULT_FILE = "eks-install.yaml";
 const NAMES = [DEFAULT_FILE, "eks-install.yml", "eks-install.json"];

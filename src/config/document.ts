@@ -12,7 +12,7 @@ import {
   type YAMLError,
   type YAMLMap,
 } from "yaml";
-import { type Problem, Refusal } from "../errors.ts";
+import { type Problem, Refusal } from "../model/errors.ts";
 import { clip, type Path } from "./finding.ts";
 
 /** Room for EKS's 3000 access entries in eksctl's form. `values` counts what aliases repeat, too. */

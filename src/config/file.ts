@@ -1,9 +1,9 @@
-import type { Problem } from "../errors.ts";
+import { configSchema } from "../model/config.ts";
+import type { Problem } from "../model/errors.ts";
 import { childTree, invalidConfig, parseDocument } from "./document.ts";
 import { convertEksctl } from "./eksctl/index.ts";
 import { clip, type Data, type Finding, type Path, pathText } from "./finding.ts";
 import { readText } from "./read.ts";
-import { configSchema } from "./schema.ts";
 import { readValues } from "./values.ts";
 
 /** A file's settings in our terms, not yet checked against our schema. */

@@ -1,4 +1,4 @@
-import type { ConfigFlags } from "../commands/types.ts";
+import type { ConfigFlags } from "../ui/invocation.ts";
 
 export interface ConfigFlag {
   key: keyof ConfigFlags;

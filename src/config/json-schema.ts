@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { configSchema } from "./schema.ts";
+import { configSchema } from "../model/config.ts";
 
 /** The JSON Schema of a config file, for editors. */
 export function jsonSchema(): z.core.JSONSchema.BaseSchema {

@@ -1,5 +1,5 @@
-import type { ConfigFlags } from "../commands/types.ts";
-import type { Problem } from "../errors.ts";
+import type { Problem } from "../model/errors.ts";
+import type { ConfigFlags } from "../ui/invocation.ts";
 import { type Data, isMap, nearest, type Path } from "./finding.ts";
 import { CONFIG_FLAGS, NODEGROUP_TYPES } from "./flags.ts";
 import { DEFAULT_GROUP } from "./parse.ts";

@@ -1,9 +1,9 @@
+import { fargateGroup, managedGroup, selfManagedGroup } from "../model/config/groups.ts";
+import { type Config, configSchema } from "../model/config.ts";
 import { slipOn } from "./document.ts";
 import { type Data, type Finding, nearest, pathText } from "./finding.ts";
 import { parseLeniently, type UnknownKey } from "./issues.ts";
 import { brokenRules } from "./rules/index.ts";
-import { fargateGroup, managedGroup, selfManagedGroup } from "./schema/groups.ts";
-import { type Config, configSchema } from "./schema.ts";
 import { withoutDefaults } from "./shape.ts";
 
 export const DEFAULT_GROUP = "default";

@@ -1,4 +1,4 @@
-import type { Config, InstanceGroupConfig } from "./schema.ts";
+import type { Config, InstanceGroupConfig } from "../model/config.ts";
 
 /** Questions about a Config that both its rules and what follows from it ask. */
 

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { messageOf, Refusal } from "../errors.ts";
+import { messageOf, Refusal } from "../model/errors.ts";
 import { LIMITS } from "./document.ts";
 import { nearest } from "./finding.ts";
 

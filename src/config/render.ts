@@ -1,6 +1,6 @@
 import { Document, isMap, isScalar, visit } from "yaml";
+import { configSchema } from "../model/config.ts";
 import type { Data } from "./finding.ts";
-import { configSchema } from "./schema.ts";
 import { childOf, descriptionOf } from "./shape.ts";
 
 /** YAML that reads the same under YAML 1.1, which other tools use. */

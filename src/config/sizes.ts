@@ -1,4 +1,4 @@
-import type { Config } from "./schema.ts";
+import type { Config } from "../model/config.ts";
 
 interface Sizes {
   min: number;

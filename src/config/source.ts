@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import type { ConfigFlags, Flags, Io } from "../commands/types.ts";
-import { type Problem, Refusal } from "../errors.ts";
+import { type Config, configSchema } from "../model/config.ts";
+import { type Problem, Refusal } from "../model/errors.ts";
+import type { ConfigFlags, Flags, Io } from "../ui/invocation.ts";
 import { findFile } from "./default-file.ts";
 import { invalidConfig } from "./document.ts";
 import { type ConfigFile, loadFile } from "./file.ts";
@@ -9,7 +10,6 @@ import { parseLeniently } from "./issues.ts";
 import { applyFlags, type Overlay } from "./overlay.ts";
 import { parseConfig, shortForm } from "./parse.ts";
 import { statedTemplateRules } from "./rules/groups.ts";
-import { type Config, configSchema } from "./schema.ts";
 
 /** Which cluster the user means, and the file that describes it, if any. */
 export interface Source {

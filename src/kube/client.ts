@@ -4,9 +4,9 @@ import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TLSSocket } from "node:tls";
+import { proxyAgentFor } from "../aws/proxy.ts";
 import type { Aws } from "../aws/session.ts";
-import { Failure, messageOf } from "../errors.ts";
-import { proxyAgentFor } from "../proxy.ts";
+import { Failure, messageOf } from "../model/errors.ts";
 import { makeToken } from "./token.ts";
 
 interface Metadata {

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { Failure, Interrupted, type Problem } from "../errors.ts";
-import type { Host } from "../host.ts";
-import { pause } from "../pause.ts";
+import { pause } from "../aws/poll.ts";
+import { Failure, Interrupted, type Problem } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
 import { hasStatus, isPassing, type Kube, KubeError, type Pod } from "./client.ts";
 
 interface Options {

@@ -1,4 +1,4 @@
-import type { Spec } from "../spec/types.ts";
+import type { Spec } from "../model/spec.ts";
 import { type Kube, KubeError, type Pod } from "./client.ts";
 
 export interface FargateLag {

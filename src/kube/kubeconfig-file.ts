@@ -5,7 +5,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import { type Document, isMap, isScalar, isSeq, parseDocument, type YAMLMap, YAMLSeq } from "yaml";
-import { Failure, messageOf } from "../errors.ts";
+import { Failure, messageOf } from "../model/errors.ts";
 
 export interface Location {
   path?: string;

@@ -1,8 +1,8 @@
-import type { Host } from "../host.ts";
-import { pause } from "../pause.ts";
-import { groupName, LABEL } from "../spec/names.ts";
-import { sizeOf } from "../spec/query.ts";
-import type { GroupSpec, LiveSizes, Spec } from "../spec/types.ts";
+import { pause } from "../aws/poll.ts";
+import type { Host } from "../model/host.ts";
+import { groupName, LABEL } from "../model/names.ts";
+import type { GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
+import { sizeOf } from "../model/spec-queries.ts";
 import { isReady, type Kube, KubeError, type KubeNode, type Reach } from "./client.ts";
 
 export interface Readiness {

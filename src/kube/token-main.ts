@@ -1,7 +1,7 @@
 // The program that kubeconfigs run. Old kubeconfigs call the newest copy, so its flags may be added to but never changed.
 import { parseArgs } from "node:util";
 import { clientConfig } from "../aws/session.ts";
-import { EXIT, Failure, messageOf } from "../errors.ts";
+import { EXIT, Failure, messageOf } from "../model/errors.ts";
 import { execCredential, makeToken } from "./token.ts";
 
 async function main(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { LiveSizes, Spec } from "../spec/types.ts";
+import type { LiveSizes, Spec } from "../model/spec.ts";
 import type { IamOutputs, NetworkOutputs } from "./outputs.ts";
 
 export const STACKS = ["iam", "network", "cluster"] as const;

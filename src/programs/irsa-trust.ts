@@ -1,4 +1,4 @@
-import type { PolicyDocument } from "../spec/types.ts";
+import type { PolicyDocument } from "../model/spec.ts";
 
 /** Lets one service account, and no other, assume a role through the cluster's OIDC provider. */
 export function irsaTrust(

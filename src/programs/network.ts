@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import ipaddr from "ipaddr.js";
-import { physicalName } from "../spec/names.ts";
-import type { MadeNetwork } from "../spec/types.ts";
+import { physicalName } from "../model/names.ts";
+import type { MadeNetwork } from "../model/spec.ts";
 import type { Exchange, NetworkInput, NetworkSlice } from "./inputs.ts";
 import type { NetworkOutputs } from "./outputs.ts";
 import { openScope, type Pending, type Scope } from "./scope.ts";

@@ -1,4 +1,4 @@
-import type { Subnet } from "../spec/types.ts";
+import type { Subnet } from "../model/spec.ts";
 
 export interface RoleOutput {
   arn: string;

@@ -1,5 +1,5 @@
-import { digest } from "../spec/names.ts";
-import type { Spec, Subnet } from "../spec/types.ts";
+import { digest } from "../model/names.ts";
+import type { Spec, Subnet } from "../model/spec.ts";
 import type { IamOutputs, NetworkOutputs } from "./outputs.ts";
 
 // Stand-ins for what a plan will create. Unknown values in their place would show false replacements downstream.

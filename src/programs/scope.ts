@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { ownershipTags, physicalName } from "../spec/names.ts";
+import { ownershipTags, physicalName } from "../model/names.ts";
 import type { Place, StackName } from "./inputs.ts";
 
 /** A plain value whose strings may still be on their way from the engine. */

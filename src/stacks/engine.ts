@@ -1,8 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { Failure, Interrupted } from "../errors.ts";
-import type { Host } from "../host.ts";
+import { Failure, Interrupted } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { engineFailure } from "./faults.ts";
 import type { FromWorker, Handover, Operation, Step, ToWorker } from "./protocol.ts";

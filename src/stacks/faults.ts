@@ -1,4 +1,4 @@
-import { Failure, Refusal } from "../errors.ts";
+import { Failure, Refusal } from "../model/errors.ts";
 import type { StackName } from "../programs/inputs.ts";
 import type { Fault, Operation, Step } from "./protocol.ts";
 import { subjectOf } from "./subjects.ts";

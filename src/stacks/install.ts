@@ -1,9 +1,9 @@
-import { Interrupted } from "../errors.ts";
+import { Interrupted } from "../model/errors.ts";
 import { slices } from "../programs/inputs.ts";
 import type { ClusterOutputs, IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
 import { TYPE } from "../programs/types.ts";
-import { applyStack } from "./apply.ts";
-import { clusterInput, type Plan } from "./plan.ts";
+import { applyStack } from "./apply-stack.ts";
+import { clusterInput, type Plan } from "./preview.ts";
 import { typicalSeconds } from "./progress.ts";
 import { type Run, together } from "./run.ts";
 

@@ -7,7 +7,7 @@ import {
   type StepEventMetadata,
 } from "@pulumi/pulumi/automation/index.js";
 import type { Exchange } from "../programs/inputs.ts";
-import { PROJECT } from "./checkpoint.ts";
+import { PROJECT } from "../state/checkpoint.ts";
 import { isNoise } from "./faults.ts";
 import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
 import { isDeletesHeld, selectStackQuietly } from "./sdk-workarounds.ts";

@@ -1,6 +1,6 @@
-import type { Host } from "../host.ts";
+import type { Host } from "../model/host.ts";
 import { TYPE } from "../programs/types.ts";
-import { isAws } from "./checkpoint.ts";
+import { isAws } from "../state/checkpoint.ts";
 import type { Listeners } from "./engine.ts";
 import type { Step } from "./protocol.ts";
 import { subjectOf } from "./subjects.ts";

@@ -1,5 +1,5 @@
 import type { Handovers, Inputs, StackName } from "../programs/inputs.ts";
-import type { StateResource } from "./checkpoint.ts";
+import type { StateResource } from "../state/checkpoint.ts";
 
 /** One run of the engine on one stack. */
 export interface Operation<S extends StackName = StackName> {

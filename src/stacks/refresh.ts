@@ -11,8 +11,8 @@ import {
   saltOf,
   withResources,
   writeCheckpoints,
-} from "./checkpoint.ts";
-import { meanTheSame } from "./drift.ts";
+} from "../state/checkpoint.ts";
+import { meanTheSame } from "../state/drift.ts";
 import { type Run, together } from "./run.ts";
 
 // Starting the AWS plugin is most of a refresh's time and memory, so the stacks are read as one.

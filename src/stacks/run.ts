@@ -2,13 +2,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Aws } from "../aws/session.ts";
-import { messageOf, Refusal } from "../errors.ts";
-import type { Host } from "../host.ts";
+import { messageOf, Refusal } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
+import { fileStore } from "../state/store/file.ts";
+import type { Store } from "../state/store/types.ts";
 import { Engine } from "./engine.ts";
 import { engineEnvironment, makeEngineHome } from "./environment.ts";
-import { fileStore } from "./store/file.ts";
-import type { Store } from "./store/types.ts";
 import { type Installation, locateToolchain, startInstallation } from "./toolchain/index.ts";
 
 export interface RunContext {

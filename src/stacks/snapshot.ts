@@ -1,12 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { describeControlPlane, waitUntilDeleted } from "../aws/control-plane.ts";
-import { Failure, Refusal } from "../errors.ts";
-import { type Drift, stage } from "../host.ts";
+import { Failure, Refusal } from "../model/errors.ts";
+import { type Drift, stage } from "../model/host.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
-import { type Checkpoints, pendingOperations, perStack, readCheckpoints, writeCheckpoints } from "./checkpoint.ts";
-import { driftBetween } from "./drift.ts";
-import { readLock, withLock } from "./lock.ts";
-import { type ClusterRecord, readRecord } from "./record.ts";
+import {
+  type Checkpoints,
+  pendingOperations,
+  perStack,
+  readCheckpoints,
+  writeCheckpoints,
+} from "../state/checkpoint.ts";
+import { driftBetween } from "../state/drift.ts";
+import { readLock, withLock } from "../state/lock.ts";
+import { type ClusterRecord, readRecord } from "../state/record.ts";
 import { disown } from "./recover/claims.ts";
 import { refresh } from "./refresh.ts";
 import type { Run } from "./run.ts";
@@ -23,7 +29,7 @@ export async function takeSnapshot(run: Run, record: ClusterRecord | undefined):
   const [stored] = await Promise.all([readCheckpoints(run.store), record && outwaitDeletion(run)]);
   const recovered = await perStack(async (stack) => {
     if (pendingOperations(stored[stack]).length === 0) return stored[stack];
-    const { recover } = await import("./recover/index.ts");
+    const { recover } = await import("./recover/pending-operations.ts");
     return recover(run, stored[stack]);
   });
   const refreshed = await (record

@@ -1,6 +1,6 @@
+import { TAG } from "../model/names.ts";
 import { type ResourceType, TYPE } from "../programs/types.ts";
-import { TAG } from "../spec/names.ts";
-import { logicalName, type Properties, type StateResource, tagIn } from "./checkpoint.ts";
+import { logicalName, type Properties, type StateResource, tagIn } from "../state/checkpoint.ts";
 
 type Described = Pick<StateResource, "urn" | "type" | "inputs">;
 

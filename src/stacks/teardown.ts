@@ -1,9 +1,8 @@
 import { deleteControlPlane } from "../aws/control-plane.ts";
 import { removeLogGroup } from "../aws/leftovers/index.ts";
-import { stage } from "../host.ts";
+import { stage } from "../model/host.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { TYPE } from "../programs/types.ts";
-import { TITLES } from "./apply.ts";
 import {
   allResources,
   awsResources,
@@ -14,10 +13,11 @@ import {
   unprotected,
   without,
   writeCheckpoints,
-} from "./checkpoint.ts";
-import { GROUPS } from "./departures.ts";
+} from "../state/checkpoint.ts";
+import { TITLES } from "./apply-stack.ts";
 import { showSteps, typicalSeconds } from "./progress.ts";
-import { removeTwins } from "./recover/twins.ts";
+import { removeTwins } from "./recover/duplicates.ts";
+import { GROUPS } from "./removed-nodes.ts";
 import type { Run } from "./run.ts";
 import type { Snapshot } from "./snapshot.ts";
 

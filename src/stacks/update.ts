@@ -1,9 +1,7 @@
 import { type Inputs, type StackName, slices } from "../programs/inputs.ts";
 import type { IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
-import { applyStack, type Pass } from "./apply.ts";
-import { awsResources, logicalName, outputsOf, readCheckpoint } from "./checkpoint.ts";
-import { endingAutoMode, isGroup, sizeIn } from "./departures.ts";
-import { assertAgreed } from "./gate.ts";
+import { awsResources, logicalName, outputsOf, readCheckpoint } from "../state/checkpoint.ts";
+import { applyStack, type Pass } from "./apply-stack.ts";
 import {
   clusterInput,
   type Goal,
@@ -13,10 +11,12 @@ import {
   type Plan,
   planCluster,
   sameUpstream,
-} from "./plan.ts";
+} from "./preview.ts";
 import type { Step } from "./protocol.ts";
-import { removeDeadEntries } from "./recover/entries.ts";
+import { removeDeadEntries } from "./recover/stale-access-entries.ts";
+import { endingAutoMode, isGroup, sizeIn } from "./removed-nodes.ts";
 import { type Run, together } from "./run.ts";
+import { assertAgreed } from "./safety.ts";
 
 const removes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
 

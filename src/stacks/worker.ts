@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../model/errors.ts";
 import type { Exchange } from "../programs/inputs.ts";
 import { runOperation } from "./operation.ts";
 import type { Fault, FromWorker, ToWorker } from "./protocol.ts";

@@ -1,6 +1,6 @@
 import { quote } from "shlex";
-import type { Flags } from "../commands/types.ts";
 import { FLAGS, longName, takesValue } from "./flags.ts";
+import type { Flags } from "./invocation.ts";
 
 function words(key: keyof Flags, value: Flags[keyof Flags]): string[] {
   const name = longName(key);

@@ -1,4 +1,4 @@
-import { COMMANDS, type SHELLS } from "../commands/index.ts";
+import { COMMANDS, type SHELLS } from "./commands.ts";
 import { type FlagRow, flagOf, flagsOf, longName, takesValue } from "./flags.ts";
 
 // The scripts hold the whole command table, so that a Tab starts no process.

@@ -1,6 +1,6 @@
 import wrapAnsi from "wrap-ansi";
-import type { CostReport, Currency } from "../cost/index.ts";
-import type { Range } from "../cost/items.ts";
+import type { CostReport, Currency } from "../reports/cost/index.ts";
+import type { Range } from "../reports/cost/items.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";
 import { indent, wrap } from "./text.ts";

@@ -1,5 +1,5 @@
 import type { Leftover, Volume } from "../aws/leftovers/index.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Spec } from "../model/spec.ts";
 import { money } from "./cost.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";

@@ -1,7 +1,7 @@
 import type { Readiness } from "../kube/ready.ts";
+import type { Spec } from "../model/spec.ts";
 import type { Outputs } from "../programs/outputs.ts";
-import { helmCommands } from "../spec/helm.ts";
-import type { Spec } from "../spec/types.ts";
+import { helmCommands } from "../reports/helm-commands.ts";
 import { commandLine } from "./command-line.ts";
 import { renderKubeconfig, toRun } from "./next.ts";
 import { style } from "./style.ts";

@@ -1,6 +1,6 @@
-import type { Flags } from "../commands/types.ts";
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../model/errors.ts";
 import { FLAGS, longName, TYPED_ONLY, takesValue, variableName } from "./flags.ts";
+import type { Flags } from "./invocation.ts";
 
 export const isOn = (value = ""): boolean => /^(1|true|yes)$/i.test(value);
 

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { isDenied } from "../aws/errors.ts";
-import { EXIT, Failure, messageOf, type Problem } from "../errors.ts";
+import { EXIT, Failure, messageOf, type Problem } from "../model/errors.ts";
 
 /** Node's own colours, since a usage error must not wait for chalk to load. They are stripped where unwanted. */
 const paint = (colour: Parameters<typeof styleText>[0], text: string): string =>

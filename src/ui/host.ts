@@ -1,11 +1,11 @@
 import { inspect } from "node:util";
 import pkg from "../../package.json" with { type: "json" };
-import { COMMANDS } from "../commands/index.ts";
-import type { Flags, Io } from "../commands/types.ts";
-import { EXIT, type Failure } from "../errors.ts";
-import type { Host, HostEvent, Question } from "../host.ts";
+import { EXIT, type Failure } from "../model/errors.ts";
+import type { Host, HostEvent, Question } from "../model/host.ts";
+import { COMMANDS } from "./commands.ts";
 import { wantsColour } from "./environment.ts";
 import { fold } from "./fold.ts";
+import type { Flags, Io } from "./invocation.ts";
 import { openLog } from "./log-file.ts";
 import { plainPrinter } from "./progress-plain.ts";
 import { style } from "./style.ts";

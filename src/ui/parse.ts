@@ -1,8 +1,8 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import pkg from "../../package.json" with { type: "json" };
-import { COMMANDS, type CommandRow, SETTINGS, TARGET } from "../commands/index.ts";
-import type { Flags, Result } from "../commands/types.ts";
+import { COMMANDS, type CommandRow, SETTINGS, TARGET } from "./commands.ts";
 import { flagOf, flagsOf, LISTS, longName, takesValue } from "./flags.ts";
+import type { Flags, Result } from "./invocation.ts";
 import { strayWord, usageRefusal } from "./usage.ts";
 
 export interface Call {

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
-import type { CostReport } from "../cost/index.ts";
-import type { Change, Drift } from "../host.ts";
-import type { Spec } from "../spec/types.ts";
+import type { Change, Drift } from "../model/host.ts";
+import type { Spec } from "../model/spec.ts";
+import type { CostReport } from "../reports/cost/index.ts";
 import { renderCost } from "./cost.ts";
 import { style } from "./style.ts";
 import { permissionsOf, summarise } from "./summary.ts";

@@ -1,4 +1,4 @@
-import type { HostEvent } from "../host.ts";
+import type { HostEvent } from "../model/host.ts";
 import { style } from "./style.ts";
 
 export type ProgressEvent = Extract<HostEvent, { type: "stage" | "step" }>;

@@ -1,6 +1,6 @@
 import inquirer, { type DistinctQuestion } from "inquirer";
-import type { Invocation } from "../commands/types.ts";
-import { Interrupted } from "../errors.ts";
+import { Interrupted } from "../model/errors.ts";
+import type { Invocation } from "./invocation.ts";
 
 type Unnamed<Q> = Q extends unknown ? Omit<Q, "name"> : never;
 

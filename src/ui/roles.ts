@@ -1,6 +1,6 @@
 import { quote } from "shlex";
 import { renderConfig } from "../config/render.ts";
-import { type Handover, UNKNOWN_ISSUER } from "../policy/roles.ts";
+import { type Handover, UNKNOWN_ISSUER } from "../reports/policy/roles.ts";
 import { paragraphs } from "./text.ts";
 
 function iam(command: string, options: Record<string, string | object | undefined>): string {

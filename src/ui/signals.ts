@@ -1,5 +1,5 @@
-import { EXIT, Failure, Interrupted } from "../errors.ts";
-import type { Host } from "../host.ts";
+import { EXIT, Failure, Interrupted } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** A terminal signals the whole process group and npx passes its own on, so one Ctrl-C can arrive twice. */

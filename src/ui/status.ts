@@ -1,4 +1,4 @@
-import type { Status } from "../status/index.ts";
+import type { Status } from "../reports/status/index.ts";
 import { renderProblems } from "./error.ts";
 import { toRun } from "./next.ts";
 import { style } from "./style.ts";

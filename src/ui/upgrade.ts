@@ -1,4 +1,4 @@
-import type { AddonSpec, GroupSpec, Spec } from "../spec/types.ts";
+import type { AddonSpec, GroupSpec, Spec } from "../model/spec.ts";
 import { style } from "./style.ts";
 import { hang, paragraphs, section, wrap } from "./text.ts";
 

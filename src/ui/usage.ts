@@ -1,7 +1,7 @@
 import type { CommanderError } from "commander";
-import { COMMANDS, type CommandRow } from "../commands/index.ts";
 import { EKSCTL_FLAGS } from "../config/flags.ts";
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../model/errors.ts";
+import { COMMANDS, type CommandRow } from "./commands.ts";
 import { flagOf, flagsOf, LISTS, longName, takesValue } from "./flags.ts";
 
 const EKSCTL_COMMANDS = new Map([

@@ -1,11 +1,11 @@
+import { HOURS_A_MONTH } from "../aws/pricing/products.ts";
 import type { Aws } from "../aws/session.ts";
-import type { ConfigFlags, Invocation } from "../commands/types.ts";
 import { checkFlag, type TextFlag } from "../config/source.ts";
-import { currencyOf, instancePrices } from "../cost/index.ts";
-import { HOURS_A_MONTH } from "../cost/products.ts";
-import { DEFAULT_TYPES } from "../spec/machines.ts";
-import { offeredAddons, suggestedInstanceTypes } from "../spec/offers.ts";
+import { currencyOf, instancePrices } from "../reports/cost/index.ts";
+import { DEFAULT_TYPES } from "../resolve/machines.ts";
+import { offeredAddons, suggestedInstanceTypes } from "../resolve/offers.ts";
 import { money } from "./cost.ts";
+import type { ConfigFlags, Invocation } from "./invocation.ts";
 import { prompt } from "./prompt.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";

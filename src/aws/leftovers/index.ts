@@ -1,10 +1,10 @@
 import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
-import { Failure, Interrupted, messageOf, type Problem } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { pause } from "../../pause.ts";
-import { logGroupName } from "../../spec/names.ts";
+import { Failure, Interrupted, messageOf, type Problem } from "../../model/errors.ts";
+import type { Host } from "../../model/host.ts";
+import { logGroupName } from "../../model/names.ts";
 import { isDenied, isNotFound, unless } from "../errors.ts";
 import { fewAtOnce } from "../few-at-once.ts";
+import { pause } from "../poll.ts";
 import type { Aws } from "../session.ts";
 import { instanceProfiles, instances, launchTemplates } from "./karpenter.ts";
 import { classicLoadBalancers, loadBalancers, targetGroups } from "./load-balancers.ts";

@@ -5,7 +5,7 @@ import {
   paginateDescribeLaunchTemplates,
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
-import { KARPENTER_POOL_TAG } from "../../spec/names.ts";
+import { KARPENTER_POOL_TAG } from "../../model/names.ts";
 import { inVpc, paged, where } from "../ec2.ts";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";

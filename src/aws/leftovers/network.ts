@@ -12,8 +12,8 @@ import {
   RevokeSecurityGroupIngressCommand,
   type SecurityGroup,
 } from "@aws-sdk/client-ec2";
-import { unique } from "../../spec/context.ts";
-import { CLUSTER_NAME_TAG, clusterTag, GUARDDUTY_TAG, TAG } from "../../spec/names.ts";
+import { CLUSTER_NAME_TAG, clusterTag, GUARDDUTY_TAG, TAG } from "../../model/names.ts";
+import { unique } from "../../resolve/context.ts";
 import { endpointsIn, inVpc, paged, routeTablesIn, stateOf } from "../ec2.ts";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";

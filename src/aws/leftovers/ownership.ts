@@ -1,4 +1,4 @@
-import { CLUSTER_NAME_TAG, clusterTag } from "../../spec/names.ts";
+import { CLUSTER_NAME_TAG, clusterTag } from "../../model/names.ts";
 
 export type Tags = Record<string, string | undefined>;
 

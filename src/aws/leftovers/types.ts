@@ -1,5 +1,5 @@
-import type { Currency } from "../../cost/index.ts";
-import type { Spec } from "../../spec/types.ts";
+import type { Spec } from "../../model/spec.ts";
+import type { Currency } from "../../reports/cost/index.ts";
 import type { Aws } from "../session.ts";
 
 export interface Scope {

@@ -1,5 +1,5 @@
 import { DeleteVolumeCommand, EC2Client, type Volume as Ec2Volume, paginateDescribeVolumes } from "@aws-sdk/client-ec2";
-import { currencyOf, diskPrices } from "../../cost/index.ts";
+import { currencyOf, diskPrices } from "../../reports/cost/index.ts";
 import { paged } from "../ec2.ts";
 import { collect } from "../pages.ts";
 import type { Aws } from "../session.ts";

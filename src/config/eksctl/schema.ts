@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { freeMap } from "../../model/config/formats.ts";
 import { nearest } from "../finding.ts";
 import type { UnknownKey } from "../issues.ts";
-import { freeMap } from "../schema/formats.ts";
 
 /** The fields of a ClusterConfig that we honour. Their values are judged by our own schema, once converted. */
 const text = z.string().optional();

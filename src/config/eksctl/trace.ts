@@ -1,7 +1,7 @@
-import { Refusal } from "../../errors.ts";
+import { freeMap } from "../../model/config/formats.ts";
+import { Refusal } from "../../model/errors.ts";
 import { parseDocument } from "../document.ts";
 import { type Data, type Finding, isMap, type Path, startsWith } from "../finding.ts";
-import { freeMap } from "../schema/formats.ts";
 import { readValues } from "../values.ts";
 
 /** A converted value that remembers which of eksctl's fields it came from, so that a fault is reported there. */

@@ -1,4 +1,4 @@
-import type { Config } from "../schema.ts";
+import type { Config } from "../../model/config.ts";
 import { atMostOne, type Findings, fault, refuseSet } from "./common.ts";
 
 const RESERVED = /^(system|eks|aws|amazon|iam):/;

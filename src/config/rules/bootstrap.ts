@@ -1,7 +1,7 @@
-import { userData } from "../../programs/user-data/index.ts";
+import type { InstanceGroupConfig } from "../../model/config.ts";
 import { type Data, isMap, nearest, type Path, valueAt } from "../finding.ts";
 import { bootstrapArgs, kubeletArgs } from "../node-args.ts";
-import type { InstanceGroupConfig } from "../schema.ts";
+import { userData } from "../user-data/index.ts";
 import { type Findings, fault, refuseSet } from "./common.ts";
 
 const MAX_USER_DATA = 16 * 1024;

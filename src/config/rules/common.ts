@@ -1,5 +1,5 @@
+import type { Config, InstanceGroupConfig } from "../../model/config.ts";
 import { type Finding, isMap, type Path } from "../finding.ts";
-import type { Config, InstanceGroupConfig } from "../schema.ts";
 
 export type Findings = Generator<Finding>;
 

@@ -1,6 +1,6 @@
+import type { Config, FargateGroupConfig, InstanceGroupConfig, ManagedGroupConfig } from "../../model/config.ts";
 import { type Data, type Path, valueAt } from "../finding.ts";
 import { nodeTemplateTags, usesPreset } from "../query.ts";
-import type { Config, FargateGroupConfig, InstanceGroupConfig, ManagedGroupConfig } from "../schema.ts";
 import { bootstrapRules } from "./bootstrap.ts";
 import { atMostOne, type Findings, fault, noRepeats, refuseSet, tagRules } from "./common.ts";
 

@@ -1,7 +1,7 @@
+import type { Config } from "../../model/config.ts";
 import { isMap, type Path } from "../finding.ts";
 import { partitionOf } from "../partition.ts";
 import { builtInPools, usesPreset } from "../query.ts";
-import type { Config } from "../schema.ts";
 import { type Findings, fault, instanceGroups, refuseSet } from "./common.ts";
 
 export function* iamRules(config: Config): Findings {

@@ -1,5 +1,5 @@
+import type { Config } from "../../model/config.ts";
 import type { Finding } from "../finding.ts";
-import type { Config } from "../schema.ts";
 import { accessRules } from "./access.ts";
 import { tagRules } from "./common.ts";
 import { groupRules } from "./groups.ts";

@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
+import type { Config } from "../../model/config.ts";
 import type { Path } from "../finding.ts";
 import { disablesAddon } from "../query.ts";
-import type { Config } from "../schema.ts";
 import { atMostOne, type Findings, fault, instanceGroups, refuseSet } from "./common.ts";
 
 export const DEFAULT_CIDR = "10.0.0.0/16";

@@ -1,6 +1,6 @@
-import { INLINE_LIMIT } from "../../spec/roles.ts";
+import type { Config } from "../../model/config.ts";
+import { INLINE_LIMIT } from "../../resolve/roles.ts";
 import { type Data, isMap, type Path } from "../finding.ts";
-import type { Config } from "../schema.ts";
 import { type Findings, fault, isSet, noRepeats, refuseSet, tagRules } from "./common.ts";
 
 const NEEDS_OIDC = ["needs an OIDC provider", "Remove `oidc: false` from iam."] as const;

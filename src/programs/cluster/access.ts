@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
-import { digest, TAG } from "../../spec/names.ts";
-import { nameInArn } from "../../spec/query.ts";
-import type { AccessSpec } from "../../spec/types.ts";
-import { roleOf, type Site } from "./site.ts";
+import { digest, TAG } from "../../model/names.ts";
+import type { AccessSpec } from "../../model/spec.ts";
+import { nameInArn } from "../../model/spec-queries.ts";
+import { roleOf, type Site } from "./context.ts";
 
 type EntryArgs = Omit<aws.eks.AccessEntryArgs, "clusterName" | "tags"> & { principalArn: string };
 

@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
-import type { AddonSpec } from "../../spec/types.ts";
+import type { AddonSpec } from "../../model/spec.ts";
 import { TYPE } from "../types.ts";
-import { roleOf, type Site } from "./site.ts";
+import { roleOf, type Site } from "./context.ts";
 
 export function createAddon(site: Site, addon: AddonSpec, dependsOn: pulumi.Resource[]): eks.Addon {
   const { name, irsaRole } = addon;

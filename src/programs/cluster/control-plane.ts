@@ -1,12 +1,12 @@
 import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
-import { logGroupName, TAG } from "../../spec/names.ts";
-import type { Spec } from "../../spec/types.ts";
+import { logGroupName, TAG } from "../../model/names.ts";
+import type { Spec } from "../../model/spec.ts";
 import type { AutoMode, ClusterInput } from "../inputs.ts";
 import type { Scope } from "../scope.ts";
 import { TYPE } from "../types.ts";
-import { roleOf } from "./site.ts";
+import { roleOf } from "./context.ts";
 
 export function createControlPlane(scope: Scope, input: ClusterInput): eks.Cluster {
   const { spec, iam, network } = input;

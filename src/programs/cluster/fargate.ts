@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupName, TAG } from "../../spec/names.ts";
-import type { FargateGroupSpec } from "../../spec/types.ts";
-import { roleOf, type Site, subnetsOf } from "./site.ts";
+import { groupName, TAG } from "../../model/names.ts";
+import type { FargateGroupSpec } from "../../model/spec.ts";
+import { roleOf, type Site, subnetsOf } from "./context.ts";
 
 /** EKS works on one profile at a time; the provider queues them. */
 export function createFargateProfile(

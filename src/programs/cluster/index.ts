@@ -1,18 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { ADDON_NEEDS } from "../../spec/query.ts";
-import type { AddonSpec, GroupSpec } from "../../spec/types.ts";
+import type { AddonSpec, GroupSpec } from "../../model/spec.ts";
+import { ADDON_NEEDS } from "../../model/spec-queries.ts";
 import type { ClusterInput, Exchange } from "../inputs.ts";
 import type { ClusterOutputs } from "../outputs.ts";
 import { openScope, type Pending } from "../scope.ts";
 import { admitNodeRoles, grantAccess } from "./access.ts";
 import { createAddon, createPodIdentities } from "./addons.ts";
+import type { Site } from "./context.ts";
 import { createControlPlane } from "./control-plane.ts";
 import { createFargateProfile } from "./fargate.ts";
 import { createIntegrations } from "./integrations.ts";
 import { createKarpenterQueue } from "./karpenter.ts";
 import { createManagedGroup } from "./managed.ts";
 import { createSelfManagedGroup } from "./self-managed.ts";
-import type { Site } from "./site.ts";
 
 /** No node turns Ready without these. */
 const NEEDED_TO_JOIN = ["vpc-cni", "kube-proxy"];

@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { associatePolicy } from "./access.ts";
-import { roleOf, type Site } from "./site.ts";
+import { roleOf, type Site } from "./context.ts";
 
 /** Each keeps the cluster busy for minutes, so they come after `compute`, and one kind after the other. */
 export function createIntegrations(site: Site, compute: pulumi.Resource[]): void {

@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { physicalName } from "../../spec/names.ts";
-import type { Site } from "./site.ts";
+import { physicalName } from "../../model/names.ts";
+import type { Site } from "./context.ts";
 
 /** The events on which Karpenter drains a node before it is lost. */
 const WARNINGS = {

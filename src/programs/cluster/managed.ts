@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupName } from "../../spec/names.ts";
-import { sizeOf } from "../../spec/query.ts";
-import type { ManagedGroupSpec } from "../../spec/types.ts";
+import { groupName } from "../../model/names.ts";
+import type { ManagedGroupSpec } from "../../model/spec.ts";
+import { sizeOf } from "../../model/spec-queries.ts";
 import { TYPE } from "../types.ts";
-import { roleOf, type Site, subnetsOf } from "./site.ts";
+import { roleOf, type Site, subnetsOf } from "./context.ts";
 import { allowSsh } from "./ssh.ts";
 import { groupTags, templateSettings, userDataOf } from "./template.ts";
 

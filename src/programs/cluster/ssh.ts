@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { digest, physicalName } from "../../spec/names.ts";
-import type { InstanceGroupSpec } from "../../spec/types.ts";
-import type { Site } from "./site.ts";
+import { digest, physicalName } from "../../model/names.ts";
+import type { InstanceGroupSpec } from "../../model/spec.ts";
+import type { Site } from "./context.ts";
 
 interface Logins {
   keyName?: pulumi.Input<string>;

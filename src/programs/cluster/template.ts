@@ -1,9 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { physicalName, TAG } from "../../spec/names.ts";
-import type { InstanceGroupSpec } from "../../spec/types.ts";
-import { userData } from "../user-data/index.ts";
-import type { Site } from "./site.ts";
+import { userData } from "../../config/user-data/index.ts";
+import { physicalName, TAG } from "../../model/names.ts";
+import type { InstanceGroupSpec } from "../../model/spec.ts";
+import type { Site } from "./context.ts";
 
 export const groupTags = (site: Site, group: InstanceGroupSpec): Record<string, string> =>
   site.tags({ ...group.tags, [TAG.group]: group.name });

@@ -12,7 +12,7 @@ import {
 import { isNotFound, unless } from "../../aws/errors.ts";
 import type { Aws } from "../../aws/session.ts";
 import { TYPE } from "../../programs/types.ts";
-import type { StateResource } from "../checkpoint.ts";
+import type { StateResource } from "../../state/checkpoint.ts";
 
 async function statusOf(aws: Aws, { type, id = "", inputs = {} }: StateResource): Promise<string | undefined> {
   const [eks, ec2] = [aws.client(EKSClient), aws.client(EC2Client)];

@@ -1,5 +1,5 @@
+import { TAG } from "../../model/names.ts";
 import type { StackName } from "../../programs/inputs.ts";
-import { TAG } from "../../spec/names.ts";
 import {
   allResources,
   type Checkpoint,
@@ -9,9 +9,9 @@ import {
   tagIn,
   withResources,
   writeCheckpoints,
-} from "../checkpoint.ts";
+} from "../../state/checkpoint.ts";
+import type { Store } from "../../state/store/types.ts";
 import { EngineFailure } from "../faults.ts";
-import type { Store } from "../store/types.ts";
 
 // What a run may have made without recording it is claimed for the next run, which keeps it only if it is ours.
 

@@ -13,9 +13,9 @@ import { GetQueueUrlCommand, QueueDoesNotExist, SQSClient } from "@aws-sdk/clien
 import { isDenied, isNotFound, unless } from "../../aws/errors.ts";
 import { collect } from "../../aws/pages.ts";
 import type { Aws } from "../../aws/session.ts";
+import { TAG } from "../../model/names.ts";
 import { type ResourceType, TYPE } from "../../programs/types.ts";
-import { TAG } from "../../spec/names.ts";
-import type { Properties, StateResource } from "../checkpoint.ts";
+import type { Properties, StateResource } from "../../state/checkpoint.ts";
 
 type Found = string | undefined;
 type Finder = (inputs: Properties, aws: Aws) => Found | Promise<Found>;

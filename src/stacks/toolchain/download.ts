@@ -8,7 +8,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
-import { proxyAgentFor } from "../../proxy.ts";
+import { proxyAgentFor } from "../../aws/proxy.ts";
 import type { PinnedProgram } from "./pinned.ts";
 
 const SILENCE_MS = 60_000;

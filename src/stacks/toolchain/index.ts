@@ -5,8 +5,8 @@ import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import envPaths from "env-paths";
 import satisfies from "semver/functions/satisfies.js";
-import { Interrupted, messageOf, Refusal } from "../../errors.ts";
-import { type Host, stage } from "../../host.ts";
+import { Interrupted, messageOf, Refusal } from "../../model/errors.ts";
+import { type Host, stage } from "../../model/host.ts";
 import { PINNED_CLI, PINNED_PLUGINS, type PinnedProgram, PULUMI_VERSION } from "./pinned.ts";
 
 /** The oldest engine that the tests run on. */

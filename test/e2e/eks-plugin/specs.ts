@@ -1,5 +1,5 @@
-import { configSchema } from "../../../src/config/schema.ts";
-import type { Spec } from "../../../src/spec/types.ts";
+import { configSchema } from "../../../src/model/config.ts";
+import type { Spec } from "../../../src/model/spec.ts";
 
 const ZONES = ["eu-west-1a", "eu-west-1b"];
 

@@ -4,7 +4,7 @@ import { EKS } from "@aws-sdk/client-eks";
 import { IAM } from "@aws-sdk/client-iam";
 import { S3 } from "@aws-sdk/client-s3";
 import { expect } from "vitest";
-import { stateBucket, TAG } from "../../../src/spec/names.ts";
+import { stateBucket, TAG } from "../../../src/model/names.ts";
 import { cli } from "./rig.ts";
 
 /** Looks at a cluster through AWS's API, off the record. */

@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { STACKS } from "../../../src/programs/inputs.ts";
-import { checkpointKey } from "../../../src/stacks/checkpoint.ts";
-import { RECORD_KEY } from "../../../src/stacks/record.ts";
+import { checkpointKey } from "../../../src/state/checkpoint.ts";
+import { RECORD_KEY } from "../../../src/state/record.ts";
 
 /** A folder for each release, with a cluster's state for each example. Those of past releases are never rewritten. */
 export const FIXTURES = fileURLToPath(new URL("../../fixtures/state", import.meta.url));

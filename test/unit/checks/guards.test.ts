@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { fixedInVpc } from "../../../src/checks/fixed.ts";
 import { cautions, GUARDS } from "../../../src/checks/guards.ts";
 import { assertOurs } from "../../../src/checks/ownership.ts";
-import { roleArnOf } from "../../../src/spec/query.ts";
+import { roleArnOf } from "../../../src/model/spec-queries.ts";
 import { ACCOUNT, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 
 const role = (name) => `arn:aws:iam::${ACCOUNT}:role/${name}`;

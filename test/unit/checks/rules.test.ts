@@ -6,8 +6,8 @@ import { nodesToStart } from "../../../src/checks/nodes.ts";
 import { vcpuQuota } from "../../../src/checks/quotas.ts";
 import { leadsOut } from "../../../src/checks/subnets.ts";
 import { schemaFaults } from "../../../src/checks/values.ts";
-import { groupName } from "../../../src/spec/names.ts";
-import { trustService, WITH_SESSION_TAGS } from "../../../src/spec/roles.ts";
+import { groupName } from "../../../src/model/names.ts";
+import { trustService, WITH_SESSION_TAGS } from "../../../src/resolve/roles.ts";
 import { ACCOUNT, fakeFacts, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 
 describe("where add-ons can run", () => {

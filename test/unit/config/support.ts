@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { parseFile } from "../../../src/config/file.ts";
 import { buildConfig } from "../../../src/config/source.ts";
-import { Refusal } from "../../../src/errors.ts";
+import { Refusal } from "../../../src/model/errors.ts";
 
 export const ROLE = "arn:aws:iam::111122223333:role/some-role";
 export const POLICY = "arn:aws:iam::111122223333:policy/some-policy";

@@ -4,7 +4,7 @@ import { quote, split } from "shlex";
 import * as toml from "smol-toml";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { userData } from "../../../src/programs/user-data/index.ts";
+import { userData } from "../../../src/config/user-data/index.ts";
 import { configOf } from "./support.ts";
 
 const cluster = {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openState } from "../../../src/stacks/store/index.ts";
+import { openState } from "../../../src/state/store/index.ts";
 import { fakeAws, xml, xmlError } from "./support.ts";
 
 /** The default bucket. Each call, such as `PUT versioning`, takes its next reply from `script`, or else succeeds. */

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeEach, expect, test, vi } from "vitest";
-import { diskPrices, instancePrices, startCost } from "../../../src/cost/index.ts";
+import { diskPrices, instancePrices, startCost } from "../../../src/reports/cost/index.ts";
 import { renderCost } from "../../../src/ui/cost.ts";
 import { priceRecord, pricingService } from "../../rig/pricing.ts";
 import { makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";

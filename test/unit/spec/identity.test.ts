@@ -1,7 +1,7 @@
 import { split } from "shlex";
 import { describe, expect, test } from "vitest";
-import { helmCommands } from "../../../src/spec/helm.ts";
-import { nameInArn } from "../../../src/spec/query.ts";
+import { nameInArn } from "../../../src/model/spec-queries.ts";
+import { helmCommands } from "../../../src/reports/helm-commands.ts";
 import { ACCOUNT, makeSpec, problemsOf } from "../support/specs.ts";
 
 const arn = (resource) => `arn:aws:iam::${ACCOUNT}:${resource}`;

@@ -3,7 +3,7 @@ import ipaddr from "ipaddr.js";
 import { describe, expect, test } from "vitest";
 import { routesOf } from "../../../src/aws/ec2-facts.ts";
 
-import { layOutZones, pickZones } from "../../../src/spec/zones.ts";
+import { layOutZones, pickZones } from "../../../src/resolve/zones.ts";
 import { fakeFacts, makeSpec, PRIVATE_SUBNETS, PUBLIC_SUBNETS, problemsOf, VPC } from "../support/specs.ts";
 
 const names = ({ network }) => network.zones.map((zone) => zone.name);

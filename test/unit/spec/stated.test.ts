@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { vcpuQuota } from "../../../src/checks/quotas.ts";
-import { handover } from "../../../src/policy/roles.ts";
-import { helmCommands } from "../../../src/spec/helm.ts";
+import { helmCommands } from "../../../src/reports/helm-commands.ts";
+import { handover } from "../../../src/reports/policy/roles.ts";
 import { ACCOUNT, makeConfig, makeSpec } from "../support/specs.ts";
 
 const arn = (resource) => `arn:aws:iam::${ACCOUNT}:${resource}`;

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GUARDS } from "../../../src/checks/guards.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { Refusal } from "../../../src/errors.ts";
-import { roleArnOf } from "../../../src/spec/query.ts";
+import { Refusal } from "../../../src/model/errors.ts";
+import { roleArnOf } from "../../../src/model/spec-queries.ts";
 import { declared } from "../support/declared.ts";
 import { ACCOUNT, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 

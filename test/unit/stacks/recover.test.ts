@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { TYPE } from "../../../src/programs/types.ts";
-import { allResources, pendingOperations, readCheckpoint, writeCheckpoints } from "../../../src/stacks/checkpoint.ts";
 import { engineFailure } from "../../../src/stacks/faults.ts";
 import { claim, disown } from "../../../src/stacks/recover/claims.ts";
-import { removeDeadEntries } from "../../../src/stacks/recover/entries.ts";
 import { identify } from "../../../src/stacks/recover/identify.ts";
-import { fileStore } from "../../../src/stacks/store/file.ts";
+import { removeDeadEntries } from "../../../src/stacks/recover/stale-access-entries.ts";
+import { allResources, pendingOperations, readCheckpoint, writeCheckpoints } from "../../../src/state/checkpoint.ts";
+import { fileStore } from "../../../src/state/store/file.ts";
 
 const tags = { Name: "demo-vpc", "eks-install:cluster": "demo" };
 const checkpoint = (resources, pending = []) => ({

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { TYPE } from "../../../src/programs/types.ts";
-import { allResources, SECRET_MARK, saltOf } from "../../../src/stacks/checkpoint.ts";
 import { groupsOf, join, partOf } from "../../../src/stacks/refresh.ts";
+import { allResources, SECRET_MARK, saltOf } from "../../../src/state/checkpoint.ts";
 
 const PROVIDER = "pulumi:providers:aws";
 const urnOf = (stack, type, name) => `urn:pulumi:${stack}::eks-install::${type}::${name}`;

@@ -2,9 +2,9 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings.js";
 import { vi } from "vitest";
+import { digest } from "../../../src/model/names.ts";
 import { programs } from "../../../src/programs/index.ts";
 import { slices } from "../../../src/programs/inputs.ts";
-import { digest } from "../../../src/spec/names.ts";
 
 const { adjustments } = vi.hoisted(() => ({ adjustments: new Map() }));
 

@@ -1,6 +1,6 @@
 import { parseConfig } from "../../../src/config/parse.ts";
-import { chooseSpec } from "../../../src/spec/choose.ts";
-import { digest } from "../../../src/spec/names.ts";
+import { digest } from "../../../src/model/names.ts";
+import { chooseSpec } from "../../../src/resolve/choose.ts";
 
 export const ACCOUNT = "111122223333";
 export const VPC = "vpc-0123456789abcdef0";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, vi } from "vitest";
-import type { HostEvent } from "../../../src/host.ts";
+import type { HostEvent } from "../../../src/model/host.ts";
 
 /** A new, empty home folder for each test of the file. */
 export function useHome() {
