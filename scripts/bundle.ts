@@ -2,8 +2,10 @@
  * Bundles the product with all its libraries into dist/. The package then has no dependencies: it installs in
  * seconds and runs exactly the versions in package-lock.json.
  */
-import { rmSync, writeFileSync } from "node:fs";
-import { type BuildOptions, build } from "esbuild";
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { bundledPackages, notices } from "./notices.ts";
 import { slimPulumi } from "./slim-pulumi.ts";
 
@@ -22,6 +24,20 @@ const shared = {
   logLevel: "warning",
 } satisfies BuildOptions;
 
+/** Gives src/model/build.ts a digest of the sources and the locked libraries, which is the same on every machine. */
+const stampBuild: Plugin = {
+  name: "stamp-build",
+  setup(bundler) {
+    const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+    const hash = createHash("sha256");
+    for (const file of ["package-lock.json", ...sources.sort().map((source) => join("src", source))]) {
+      hash.update(readFileSync(file));
+    }
+    const contents = `export const BUILD = "${hash.digest("hex").slice(0, 16)}";`;
+    bundler.onLoad({ filter: /src\/model\/build\.ts$/ }, () => ({ contents }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 
 const results = await Promise.all([
@@ -32,7 +48,7 @@ const results = await Promise.all([
     outdir: "dist",
     format: "esm",
     splitting: true,
-    plugins: [slimPulumi("src")],
+    plugins: [slimPulumi("src"), stampBuild],
     // CommonJS libraries use require and __filename, which an ES module lacks.
     define: { __filename: "import.meta.filename" },
     banner: { js: 'import { createRequire as __cr } from "node:module"; const require = __cr(import.meta.url);' },

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { LOADERS } from "./commands/index.ts";
 import { findFile } from "./config/default-file.ts";
 import { EXIT, Refusal } from "./model/errors.ts";
 import { isOn, wantsColour, withVariables } from "./ui/environment.ts";
@@ -41,7 +42,8 @@ export async function run(argv: string[], io: Io): Promise<number> {
     const parsed = parse(argv);
     if (!("row" in parsed)) return print(parsed);
     const { name, row, args } = parsed;
-    if ("answer" in row) return print(await row.answer(args));
+    // It is answered from its argument alone, as --help is, with no host, log or signal handling to load.
+    if (name === "completion") return print((await import("./commands/completion.ts")).completion(args));
     const { flags, warnings } = withVariables(parsed.flags, flagsOf(row), io.env);
     const controller = new AbortController();
     const { signal } = controller;
@@ -54,7 +56,7 @@ export async function run(argv: string[], io: Io): Promise<number> {
 
     const invocation = { flags, args, io, host, interactive, signal };
     const result = await withSignals({ host, controller, graceful: row.changes }, async () =>
-      (await row.load())(invocation),
+      (await LOADERS[name]())(invocation),
     );
     host.close();
     return print(result);

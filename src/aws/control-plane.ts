@@ -1,29 +1,24 @@
 import { type Cluster, DeleteClusterCommand, DescribeClusterCommand, EKSClient } from "@aws-sdk/client-eks";
 import { Failure, messageOf } from "../model/errors.ts";
 import { isNotFound, unless } from "./errors.ts";
-import { pause } from "./poll.ts";
+import { pause, pollUntil } from "./poll.ts";
 import type { Aws } from "./session.ts";
 
-const LONGEST_WAIT_MS = 60 * 60_000;
+/** A deletion takes minutes, so a few calls at the start are all that the short first intervals cost. */
+const WAITING = { firstIntervalMs: 250, intervalMs: 2000, timeoutMs: 60 * 60_000 };
 const AGAIN = "run the same command again.";
 
 export const describeControlPlane = async (aws: Aws, name: string): Promise<Cluster | undefined> =>
   (await unless(aws.client(EKSClient).send(new DescribeClusterCommand({ name })), isNotFound))?.cluster;
 
-/** Polls until `done`. A deletion takes minutes, so a few calls at the start are all that the short delays cost. */
-async function until(done: () => Promise<boolean>, name: string, signal: AbortSignal): Promise<void> {
-  const deadline = Date.now() + LONGEST_WAIT_MS;
-  for (let delay = 250; !(await done()); delay = Math.min(delay * 2, 2000)) {
-    if (Date.now() > deadline) {
-      throw new Failure("stack-failed", `AWS has been working on the control plane of ${name} for over an hour.`, {
-        hint: `See what holds it up in the AWS console, then ${AGAIN}`,
-      });
-    }
-    await pause(delay, signal);
-  }
+async function waitUntil(isDone: () => Promise<boolean>, name: string, signal: AbortSignal): Promise<void> {
+  if (await pollUntil(isDone, { ...WAITING, signal })) return;
+  throw new Failure("stack-failed", `AWS has been working on the control plane of ${name} for over an hour.`, {
+    hint: `See what holds it up in the AWS console, then ${AGAIN}`,
+  });
 }
 
-/** For a control plane that AWS has agreed to delete. */
+/** Waits for a control plane that AWS has agreed to delete. */
 export function waitUntilDeleted(aws: Aws, name: string, signal: AbortSignal): Promise<void> {
   async function isGone(): Promise<boolean> {
     const cluster = await describeControlPlane(aws, name);
@@ -33,7 +28,7 @@ export function waitUntilDeleted(aws: Aws, name: string, signal: AbortSignal): P
       hint: `See its health in the AWS console, then ${AGAIN}`,
     });
   }
-  return until(isGone, name, signal);
+  return waitUntil(isGone, name, signal);
 }
 
 /** Its add-ons, access entries and pod identities go with it. Its groups and capabilities must be gone. */
@@ -52,7 +47,7 @@ export async function deleteControlPlane(aws: Aws, name: string, signal: AbortSi
       });
     }
   }
-  await until(isAccepted, name, signal);
+  await waitUntil(isAccepted, name, signal);
   // A read may lag, and a control plane that never came up was FAILED before this.
   await pause(1000, signal);
   await waitUntilDeleted(aws, name, signal);

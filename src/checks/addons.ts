@@ -1,10 +1,10 @@
 import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
 import { ADDON_NEEDS, isWindows, matchesPattern, sizeOf } from "../model/spec-queries.ts";
-import { unique } from "../resolve/context.ts";
+import { unique } from "../model/values.ts";
 import { added, type Check, changed } from "./types.ts";
 
-export const addons: Check = async (subject, report) => {
-  const { spec, facts, live } = subject;
+export const addons: Check = async (input, report) => {
+  const { spec, facts, live } = input;
   const has = (wanted: string) => spec.addons.some(({ name }) => name === wanted);
   for (const [name, needed] of ADDON_NEEDS) {
     if (live.cluster || !has(name) || has(needed)) continue;
@@ -19,7 +19,7 @@ export const addons: Check = async (subject, report) => {
       "Keep vpc-cni. For another CNI, make the cluster with nodeGroups: [], install the CNI, and add the groups then.",
     );
   }
-  const fresh = added(subject, (from) => from.addons.map(({ name, version, values }) => ({ name, version, values })));
+  const fresh = added(input, (from) => from.addons.map(({ name, version, values }) => ({ name, version, values })));
   await report.each(fresh, async ({ name, version, values }) => {
     const show = `See its schema with: aws eks describe-addon-configuration --addon-name ${name} --addon-version ${version}`;
     if (Object.keys(values).length === 0) {
@@ -81,26 +81,26 @@ function canRun(addon: AddonSpec, group: GroupSpec, sizes: LiveSizes): boolean {
 }
 
 /** The add-ons whose pods would stay Pending, which EKS waits twenty minutes for. */
-export const homeless = (spec: Spec, sizes: LiveSizes): AddonSpec[] =>
+export const unschedulableAddons = (spec: Spec, sizes: LiveSizes): AddonSpec[] =>
   spec.autoMode?.nodePools.length
     ? []
     : spec.addons.filter(
         (addon) => !addon.beforeCompute && !spec.nodeGroups.some((group) => canRun(addon, group, sizes)),
       );
 
-export const coredns: Check = async (subject, report) => {
-  const { spec, previous, live } = subject;
-  if (!changed(subject, ({ nodeGroups, addons, autoMode }) => [nodeGroups, addons, autoMode])) return;
+export const coredns: Check = async (input, report) => {
+  const { spec, previous, live } = input;
+  if (!changed(input, ({ nodeGroups, addons, autoMode }) => [nodeGroups, addons, autoMode])) return;
   // Karpenter and Auto Mode's own pools make nodes that no group stands for.
   if (live.cluster && (previous?.karpenter || (previous?.autoMode && spec.autoMode))) return;
   // A group whose desired size is being set will have that size, whatever it has now.
-  const resized = added(subject, (from) =>
+  const resized = added(input, (from) =>
     from.nodeGroups.map((group) => [group.name, "desired" in group && group.desired]),
   );
   const sizes = Object.fromEntries(
     Object.entries(live.sizes).filter(([name]) => !resized.some(([other]) => other === name)),
   );
-  const stuck = homeless(spec, sizes);
+  const stuck = unschedulableAddons(spec, sizes);
   if (stuck.length === 0) return;
   const namespaces = unique(stuck.map(({ namespace }) => namespace)).join(", ");
   report.refuse(

@@ -1,20 +1,20 @@
 import { usesEnvironmentKeys } from "../aws/session.ts";
 import { logGroupName, TAG } from "../model/names.ts";
-import { added, type Check, changed, type Situation } from "./types.ts";
+import { added, type Check, changed, type GuardInput } from "./types.ts";
 
 /** About what AWS takes: a control plane and nodes, a roll of nodes, or a smaller change. */
-function minutesNeeded(situation: Situation): number {
-  if (changed(situation, (spec) => spec.version)) return 20;
-  if (changed(situation, (spec) => spec.nodeGroups)) return 10;
-  return changed(situation, (spec) => spec) ? 3 : 0;
+function minutesNeeded(input: GuardInput): number {
+  if (changed(input, (spec) => spec.version)) return 20;
+  if (changed(input, (spec) => spec.nodeGroups)) return 10;
+  return changed(input, (spec) => spec) ? 3 : 0;
 }
 
 /** Profiles, SSO and instance roles renew themselves. Keys in the environment do not. */
-export const credentials: Check = async (subject, report) => {
-  const { config } = subject.aws;
+export const credentials: Check = async (input, report) => {
+  const { config } = input.aws;
   const { expiration } = await config.credentials();
   if (!expiration || !usesEnvironmentKeys(config.profile)) return;
-  const [left, needed] = [Math.floor((expiration.getTime() - Date.now()) / 60_000), minutesNeeded(subject)];
+  const [left, needed] = [Math.floor((expiration.getTime() - Date.now()) / 60_000), minutesNeeded(input)];
   if (left >= needed || needed === 0) return;
   report.refuse(
     `The credentials in the environment expire in ${Math.max(left, 0)} minutes, and this run takes about ${needed}.`,
@@ -22,13 +22,13 @@ export const credentials: Check = async (subject, report) => {
   );
 };
 
-export const support: Check = async (subject, report) => {
-  const { spec, facts } = subject;
-  const profiles = added(subject, ({ nodeGroups }) => nodeGroups.filter(({ type }) => type === "fargate"));
+export const support: Check = async (input, report) => {
+  const { spec, facts } = input;
+  const profiles = added(input, ({ nodeGroups }) => nodeGroups.filter(({ type }) => type === "fargate"));
   if (profiles.length > 0 && spec.partition === "aws-us-gov") {
     report.refuse("EKS does not offer Fargate in GovCloud.", "Use a managed or self-managed group.");
   }
-  if (!changed(subject, ({ version, supportPolicy }) => [version, supportPolicy])) return;
+  if (!changed(input, ({ version, supportPolicy }) => [version, supportPolicy])) return;
   const offered = await facts.kubernetesVersions();
   if (offered.find(({ version }) => version === spec.version)?.support !== "extended") return;
   const standard = offered.filter((offer) => offer.support === "standard").map(({ version }) => version);

@@ -1,7 +1,7 @@
 import type { Problem } from "../model/errors.ts";
 import type { Spec } from "../model/spec.ts";
 import { roleArnOf, zonesOf } from "../model/spec-queries.ts";
-import type { Situation } from "./types.ts";
+import type { GuardInput } from "./types.ts";
 
 /** A setting whose change would replace what it belongs to. Where `read` gives nothing, it does not apply. */
 type Fixed = [setting: string, read: (spec: Spec) => string | undefined];
@@ -60,7 +60,7 @@ export const fixedInVpc = (previous: Spec, spec: Spec): Problem[] => [
 ];
 
 /** Nothing binds before the control plane exists. Where EKS reports a setting, it is trusted over the record. */
-export function* fixedSettings({ spec, previous, live: { cluster } }: Situation): Iterable<Problem> {
+export function* fixedSettings({ spec, previous, live: { cluster } }: GuardInput): Iterable<Problem> {
   if (!cluster || !previous) return;
   const liveKey = cluster.encryptionConfig?.[0]?.provider?.keyArn;
   const settings = OF_THE_CLUSTER.filter(([setting]) => setting !== "encryption" || liveKey);

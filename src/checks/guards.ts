@@ -1,12 +1,13 @@
+import { nameInArn, roleArn } from "../model/arns.ts";
 import type { Problem } from "../model/errors.ts";
+import type { Note } from "../model/host.ts";
 import type { Spec } from "../model/spec.ts";
-import { nameInArn, roleArn } from "../model/spec-queries.ts";
 import { compareVersions, minorOf } from "../model/versions.ts";
 import { CLUSTER_ADMIN } from "../resolve/access.ts";
 import { fixedSettings } from "./fixed.ts";
-import type { Guard, Note, Situation } from "./types.ts";
+import type { Guard, GuardInput } from "./types.ts";
 
-function* modeOnlyForward({ spec, live }: Situation): Iterable<Problem> {
+function* modeOnlyForward({ spec, live }: GuardInput): Iterable<Problem> {
   if (live.cluster?.accessConfig?.authenticationMode !== "API" || spec.authenticationMode === "API") return;
   yield {
     code: "mode-backwards",
@@ -16,7 +17,7 @@ function* modeOnlyForward({ spec, live }: Situation): Iterable<Problem> {
   };
 }
 
-function* oneVersionAtATime({ spec, live, upgrading }: Situation): Iterable<Problem> {
+function* oneVersionAtATime({ spec, live, upgrading }: GuardInput): Iterable<Problem> {
   const current = live.cluster?.version;
   if (!current) return;
   const step = minorOf(spec.version) - minorOf(current);
@@ -44,7 +45,7 @@ function* oneVersionAtATime({ spec, live, upgrading }: Situation): Iterable<Prob
   }
 }
 
-function* anAdministratorRemains({ spec }: Situation): Iterable<Problem> {
+function* anAdministratorRemains({ spec }: GuardInput): Iterable<Problem> {
   const policies = spec.access.flatMap((entry) => entry.policies);
   if (policies.some(({ arn, namespaces }) => nameInArn(arn) === CLUSTER_ADMIN && !namespaces)) return;
   yield {
@@ -56,7 +57,7 @@ function* anAdministratorRemains({ spec }: Situation): Iterable<Problem> {
 }
 
 /** A principal has one access entry, and a node's cannot carry policies. */
-function* nodesAreNotUsers({ spec }: Situation): Iterable<Problem> {
+function* nodesAreNotUsers({ spec }: GuardInput): Iterable<Problem> {
   for (const role of spec.iam.roles.filter(({ accessEntry, key }) => accessEntry || key === spec.autoMode?.role)) {
     const arn = roleArn(spec, role);
     if (!spec.access.some(({ principal }) => principal === arn)) continue;
@@ -73,7 +74,7 @@ function* nodesAreNotUsers({ spec }: Situation): Iterable<Problem> {
 }
 
 /** Here and not in the resolver, since `policy --roles` needs the Spec of just such a config. */
-function* noIamToMake({ config, spec }: Situation): Iterable<Problem> {
+function* noIamToMake({ config, spec }: GuardInput): Iterable<Problem> {
   if (config.iam.create) return;
   const lacking = (where: string, what: string): Problem => ({
     code: "iam-not-brought",
@@ -103,7 +104,7 @@ const managedRoles = (spec: Spec): string[] =>
   spec.nodeGroups.flatMap((group) => (group.type === "managed" ? group.role : []));
 
 /** What is allowed, but has a catch. */
-export function cautions({ spec, previous, live }: Situation): Note[] {
+export function cautions({ spec, previous, live }: GuardInput): Note[] {
   const messages: string[] = [];
   for (const role of spec.iam.roles) {
     if (!previous || !managedRoles(previous).includes(role.key) || managedRoles(spec).includes(role.key)) continue;

@@ -1,14 +1,15 @@
 import type { Statement } from "../aws/iam-facts.ts";
+import { nameInArn } from "../model/arns.ts";
 import type { RoleSpec, Spec } from "../model/spec.ts";
-import { matchesPattern, nameInArn } from "../model/spec-queries.ts";
+import { matchesPattern } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
 import type { Creator } from "../resolve/access.ts";
-import { unique } from "../resolve/context.ts";
-import { added, type Check, type Report, type Subject } from "./types.ts";
+import { added, type Check, type CheckInput, type Report } from "./types.ts";
 
 const iam = () => import("../aws/iam-facts.ts");
 
 /** For each policy that we ask of a role, actions that any policy standing in for it must allow. */
-const TELLTALES = new Map(
+const REQUIRED_ACTIONS = new Map(
   Object.entries({
     AmazonEKSClusterPolicy: ["ec2:DescribeInstances", "ec2:CreateTags"],
     AmazonEKSVPCResourceController: ["ec2:AssignPrivateIpAddresses"],
@@ -64,7 +65,7 @@ export function lackingTrust(wanted: RoleSpec["trust"], actual: Statement[]): st
   return missing.length > 0 ? `${service} to call ${missing.join(" and ")}` : undefined;
 }
 
-async function hasPolicies({ aws }: Subject, report: Report, role: RoleSpec, arn: string): Promise<void> {
+async function hasPolicies({ aws }: CheckInput, report: Report, role: RoleSpec, arn: string): Promise<void> {
   const { attachedPolicyArns, permissions } = await iam();
   const attached = await attachedPolicyArns(aws, nameInArn(arn));
   const absent = [
@@ -75,7 +76,7 @@ async function hasPolicies({ aws }: Subject, report: Report, role: RoleSpec, arn
   const statements = await permissions(aws, nameInArn(arn), attached);
   for (const policy of absent) {
     const name = nameInArn(policy);
-    const actions = TELLTALES.get(name);
+    const actions = REQUIRED_ACTIONS.get(name);
     const denied = actions?.filter((action) => !allows(statements, action));
     const lacks = `The role ${arn}, brought for ${role.purpose}, lacks the policy ${name}`;
     const attach = policy.startsWith("arn:")
@@ -89,8 +90,8 @@ async function hasPolicies({ aws }: Subject, report: Report, role: RoleSpec, arn
 
 const accountOf = (arn: string): string | undefined => arn.split(":")[4];
 
-async function suits(subject: Subject, report: Report, role: RoleSpec, arn: string): Promise<void> {
-  const { aws, live } = subject;
+async function suits(input: CheckInput, report: Report, role: RoleSpec, arn: string): Promise<void> {
+  const { aws, live } = input;
   const about = `The role ${arn}, brought for ${role.purpose},`;
   if (accountOf(arn) !== aws.account) {
     return report.refuse(
@@ -113,11 +114,11 @@ async function suits(subject: Subject, report: Report, role: RoleSpec, arn: stri
       `${about} does not trust ${lacking}.`,
       'Give it the trust policy that "eks-install policy --roles" prints.',
     );
-  await hasPolicies(subject, report, role, arn);
+  await hasPolicies(input, report, role, arn);
 }
 
 /** Managed policies that the user named for roles of ours. */
-function namedPolicies({ config }: Subject, { iam }: Spec): string[] {
+function namedPolicies({ config }: CheckInput, { iam }: Spec): string[] {
   const { addons, podIdentities, capabilities = [] } = config;
   const named = [
     ...config.iam.nodePolicyArns,
@@ -131,18 +132,18 @@ function namedPolicies({ config }: Subject, { iam }: Spec): string[] {
   ]);
 }
 
-export const roles: Check = async (subject, report) => {
-  const { aws, spec } = subject;
+export const roles: Check = async (input, report) => {
+  const { aws, spec } = input;
   const needs = (from: Spec) => from.iam.roles.map((role) => ({ ...role, setting: "" }));
-  const fresh = added(subject, needs).map(({ key }) => key);
-  const known = subject.previous?.iam.roles.map(({ name }) => name) ?? [];
+  const fresh = added(input, needs).map(({ key }) => key);
+  const known = input.previous?.iam.roles.map(({ name }) => name) ?? [];
   await Promise.all([
     report.each(
       spec.iam.roles.filter(({ key }) => fresh.includes(key)),
       async (role) => {
-        if (role.brought) return suits(subject, report, role, role.brought.arn);
-        const isOwnName = subject.config.podIdentities.some(({ roleName }) => roleName === role.name);
-        if (isOwnName && !known.includes(role.name) && (await subject.facts.roleArn(role.name))) {
+        if (role.brought) return suits(input, report, role, role.brought.arn);
+        const isOwnName = input.config.podIdentities.some(({ roleName }) => roleName === role.name);
+        if (isOwnName && !known.includes(role.name) && (await input.facts.roleArn(role.name))) {
           report.refuse(
             `A role named ${role.name} exists already.`,
             `Choose another roleName, or bring it with ${role.setting}.`,
@@ -151,7 +152,7 @@ export const roles: Check = async (subject, report) => {
       },
     ),
     report.each(
-      added(subject, (from) => namedPolicies(subject, from)),
+      added(input, (from) => namedPolicies(input, from)),
       async (arn) => {
         if (await (await iam()).policyVersion(aws, arn)) return;
         report.refuse(`There is no IAM policy ${arn}.`, "Check its account, path and name: aws iam list-policies");
@@ -161,11 +162,11 @@ export const roles: Check = async (subject, report) => {
 };
 
 /** EKS refuses an entry for a principal that does not exist, but only once the control plane stands. */
-export const principals: Check = async (subject, report) => {
-  const { aws, spec, facts, live } = subject;
+export const principals: Check = async (input, report) => {
+  const { aws, spec, facts, live } = input;
   const creator = spec.lookups.creator as Creator;
   await report.each(
-    added(subject, ({ access }) => access.map(({ principal }) => principal)),
+    added(input, ({ access }) => access.map(({ principal }) => principal)),
     async (arn) => {
       if (arn === creator.arn && !live.cluster) {
         if (!creator.isGuess) return;

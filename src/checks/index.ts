@@ -3,7 +3,9 @@ import { factsOf } from "../aws/facts.ts";
 import { fewAtOnce } from "../aws/few-at-once.ts";
 import type { Aws } from "../aws/session.ts";
 import { Failure, Interrupted, messageOf, type Problem, Refusal } from "../model/errors.ts";
-import { nearest, refusal, unique } from "../resolve/context.ts";
+import type { Note } from "../model/host.ts";
+import { unique } from "../model/values.ts";
+import { nearest, refusal } from "../resolve/context.ts";
 import { addons, coredns } from "./addons.ts";
 import { credentials, logGroup, support } from "./cluster.ts";
 import { fixedInVpc } from "./fixed.ts";
@@ -15,7 +17,7 @@ import { addresses, instanceTypes, securityGroups } from "./nodes.ts";
 import { assertOurs } from "./ownership.ts";
 import { quotas } from "./quotas.ts";
 import { subnets } from "./subnets.ts";
-import type { Check, Note, Report, Situation, Subject } from "./types.ts";
+import type { Check, CheckInput, GuardInput, Report } from "./types.ts";
 
 const CHECKS: Record<Exclude<CheckName, "insights">, Check> = {
   credentials,
@@ -39,7 +41,7 @@ interface Outcome {
 }
 
 /** Runs one check. What it cannot read is a warning: the run then goes on as it would with no check at all. */
-export async function runCheck(name: keyof typeof CHECKS, subject: Subject): Promise<Outcome> {
+export async function runCheck(name: keyof typeof CHECKS, input: CheckInput): Promise<Outcome> {
   const problems: Problem[] = [];
   const warnings: string[] = [];
   let unread: string | undefined;
@@ -56,7 +58,7 @@ export async function runCheck(name: keyof typeof CHECKS, subject: Subject): Pro
       );
     },
   };
-  await report.each([CHECKS[name]], (check) => check(subject, report));
+  await report.each([CHECKS[name]], (check) => check(input, report));
   return {
     problems: problems.sort((a, b) => a.message.localeCompare(b.message)),
     notes: unique([...warnings.sort(), ...(unread ? [unread] : [])]).map((message) => ({ level: "warning", message })),
@@ -64,7 +66,7 @@ export async function runCheck(name: keyof typeof CHECKS, subject: Subject): Pro
 }
 
 /** With no control plane, only a VPC that a failed install did get to make still binds. */
-async function leftBehind({ aws, spec, previous, live }: Subject): Promise<Problem[]> {
+async function fixedByEarlierVpc({ aws, spec, previous, live }: CheckInput): Promise<Problem[]> {
   const problems = previous?.network.kind === "made" && !live.cluster ? fixedInVpc(previous, spec) : [];
   if (problems.length === 0) return [];
   const { networkUse } = await import("../aws/ec2-checks.ts");
@@ -82,9 +84,9 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 /** Runs the guards and the checks, reading only, and throws one Refusal with all that they find. */
 export async function runChecks(
-  input: Situation & { aws: Aws; skip: string[]; previewing?: boolean; signal: AbortSignal },
+  request: GuardInput & { aws: Aws; skip: string[]; previewing?: boolean; signal: AbortSignal },
 ): Promise<{ notes: Note[] }> {
-  const { aws, spec, previous, live, skip, signal } = input;
+  const { aws, spec, previous, live, skip, signal } = request;
   const unknown = skip.find((name) => !CHECK_NAMES.includes(name as CheckName));
   if (unknown !== undefined) {
     throw new Refusal("unknown-check", `There is no check "${unknown}" that can be skipped.`, {
@@ -93,13 +95,13 @@ export async function runChecks(
   }
   assertOurs(live, { name: spec.name, state: spec.state, recorded: previous !== undefined });
 
-  const subject: Subject = { ...input, facts: factsOf(aws) };
+  const input: CheckInput = { ...request, facts: factsOf(aws) };
   // Credentials that would not last through an install will do for a plan.
   const names = (Object.keys(CHECKS) as (keyof typeof CHECKS)[]).filter(
-    (name) => !skip.includes(name) && !(input.previewing && name === "credentials"),
+    (name) => !skip.includes(name) && !(request.previewing && name === "credentials"),
   );
   const [fixed, outcomes] = await untilAborted(
-    Promise.all([leftBehind(subject), Promise.all(names.map((name) => runCheck(name, subject)))]),
+    Promise.all([fixedByEarlierVpc(input), Promise.all(names.map((name) => runCheck(name, input)))]),
     signal,
   );
   const guarded = [...fixed, ...GUARDS.flatMap((guard) => [...guard(input)])];

@@ -1,8 +1,9 @@
 import type { KeyMetadata } from "@aws-sdk/client-kms";
 import type { Aws } from "../aws/session.ts";
+import { iamArn } from "../model/arns.ts";
 import type { Spec } from "../model/spec.ts";
 import { isInstanceGroup } from "../model/spec-queries.ts";
-import { unique } from "../resolve/context.ts";
+import { unique } from "../model/values.ts";
 import { added, type Check, type Report } from "./types.ts";
 
 const ec2 = () => import("../aws/ec2-checks.ts");
@@ -34,7 +35,7 @@ async function suitsDisks(aws: Aws, report: Report, named: string | undefined): 
   const about = named ? `KMS key ${id}` : `KMS key ${id} (the account's default for EBS)`;
   const key = await usableKey(aws, report, id, about);
   if (!key?.Arn || key.KeyManager === "AWS" || (await (await kms()).mayAdmit(aws, key.Arn, SCALING_ROLE))) return;
-  const role = `arn:${aws.partition}:iam::${aws.account}:role/aws-service-role/autoscaling.amazonaws.com/${SCALING_ROLE}`;
+  const role = iamArn(aws, `role/aws-service-role/autoscaling.amazonaws.com/${SCALING_ROLE}`);
   report.refuse(
     `Auto Scaling may not use the ${about}, so no node could start.`,
     `Set the groups' disk.kmsKeyArn to a key that it may use, or run: aws kms create-grant --region ${aws.region} --key-id ${key.Arn} --grantee-principal ${role} --operations CreateGrant Decrypt DescribeKey Encrypt GenerateDataKey GenerateDataKeyWithoutPlaintext ReEncryptFrom ReEncryptTo`,
@@ -50,15 +51,15 @@ const diskKeys = ({ nodeGroups }: Spec): (string | undefined)[] =>
       .map(({ disk }) => disk.kmsKeyArn),
   );
 
-export const keys: Check = async (subject, report) => {
-  const { aws } = subject;
-  const secrets = added(subject, ({ encryption }) => (typeof encryption === "object" ? [encryption.kmsKeyArn] : []));
-  const pairs = added(subject, ({ nodeGroups }) =>
+export const keys: Check = async (input, report) => {
+  const { aws } = input;
+  const secrets = added(input, ({ encryption }) => (typeof encryption === "object" ? [encryption.kmsKeyArn] : []));
+  const pairs = added(input, ({ nodeGroups }) =>
     unique(nodeGroups.filter(isInstanceGroup).flatMap(({ ssh }) => ssh?.keyName ?? [])),
   );
   await Promise.all([
     report.each(secrets, async (arn) => void (await usableKey(aws, report, arn))),
-    report.each(added(subject, diskKeys), (arn) => suitsDisks(aws, report, arn)),
+    report.each(added(input, diskKeys), (arn) => suitsDisks(aws, report, arn)),
     report.each(pairs, async (name) => {
       if (await (await ec2()).hasKeyPair(aws, name)) return;
       report.refuse(

@@ -1,30 +1,26 @@
 import ipaddr from "ipaddr.js";
-import { groupName } from "../model/names.ts";
-import type { InstanceGroupSpec, Spec } from "../model/spec.ts";
-import { broughtSubnetIds, isInstanceGroup, sizeOf, zonesOf } from "../model/spec-queries.ts";
-import { unique } from "../resolve/context.ts";
+import { broughtSubnetIds, instanceGroups, isInstanceGroup, sizeOf, zonesOf } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
 import { addressesIn } from "../resolve/zones.ts";
-import { added, type Check, type Report, type Subject } from "./types.ts";
-
-const instanceGroups = (spec: Spec): InstanceGroupSpec[] => spec.nodeGroups.filter(isInstanceGroup);
+import { added, type Check, type CheckInput, type Report } from "./types.ts";
 
 /** The nodes that this run will start. A replacement starts in full while the old group still runs. */
-export function nodesToStart(subject: Subject) {
-  const { spec, live } = subject;
-  const resized = added(subject, (from) => instanceGroups(from).map(({ id, min, desired }) => ({ id, min, desired })));
+export function nodesToStart(input: CheckInput) {
+  const { spec, live } = input;
+  const resized = added(input, (from) => instanceGroups(from).map(({ id, min, desired }) => ({ id, min, desired })));
   return instanceGroups(spec).flatMap((group) => {
     if (!resized.some(({ id }) => id === group.id)) return [];
-    const before = subject.previous?.nodeGroups.filter(isInstanceGroup).find(({ name }) => name === group.name);
-    const running = live.groups.find(({ awsName }) => awsName === groupName(spec, group))?.desired ?? 0;
+    const before = input.previous?.nodeGroups.filter(isInstanceGroup).find(({ name }) => name === group.name);
+    const running = live.groups.find(({ awsName }) => awsName === group.physicalName)?.desired ?? 0;
     const count = sizeOf(group, before && before.desired !== group.desired ? {} : live.sizes) - running;
     return count > 0 ? [{ group, count }] : [];
   });
 }
 
 /** Zones that the user named. Those that we chose offer the types already. */
-export const instanceTypes: Check = async (subject, report) => {
-  const { config, spec, facts, live } = subject;
-  const groups = added(subject, (from) =>
+export const instanceTypes: Check = async (input, report) => {
+  const { config, spec, facts, live } = input;
+  const groups = added(input, (from) =>
     instanceGroups(from).map(({ name, zones, instanceTypes }) => ({ name, zones, instanceTypes })),
   );
   await report.each(groups, async (group) => {
@@ -47,11 +43,11 @@ const RESERVED = 5;
 /** What EKS asks to have free in each of the control plane's subnets. */
 const FOR_THE_CONTROL_PLANE = 6;
 
-async function roomForNodes(subject: Subject, report: Report): Promise<void> {
-  const { config, spec, facts } = subject;
+async function roomForNodes(input: CheckInput, report: Report): Promise<void> {
+  const { config, spec, facts } = input;
   const { network } = spec;
   const starting = await Promise.all(
-    nodesToStart(subject).map(async ({ group, count }) => {
+    nodesToStart(input).map(async ({ group, count }) => {
       // The CNI fills a node's first interface at once: with addresses, or with one /28.
       const perInterface = (await facts.instanceType(group.instanceTypes[0] ?? ""))?.addressesPerInterface ?? 1;
       const perNode = spec.ipFamily === "ipv6" ? 1 : config.network.prefixDelegation ? 17 : perInterface;
@@ -82,8 +78,8 @@ function overlaps(a: string, b: string): boolean {
   return first.kind() === second.kind() && first.match(second, Math.min(firstBits, secondBits));
 }
 
-async function serviceRangeIsFree(subject: Subject, report: Report): Promise<void> {
-  const { spec, facts, live } = subject;
+async function serviceRangeIsFree(input: CheckInput, report: Report): Promise<void> {
+  const { spec, facts, live } = input;
   const { network, serviceCidr } = spec;
   if (!serviceCidr || live.cluster) return;
   const ranges = network.kind === "made" ? [network.cidr] : await facts.vpcRanges(network.vpcId);
@@ -95,14 +91,12 @@ async function serviceRangeIsFree(subject: Subject, report: Report): Promise<voi
   );
 }
 
-export const addresses: Check = async (subject, report) => {
-  const controlPlane = added(subject, ({ network }) =>
-    network.kind === "brought" ? network.controlPlaneSubnetIds : [],
-  );
+export const addresses: Check = async (input, report) => {
+  const controlPlane = added(input, ({ network }) => (network.kind === "brought" ? network.controlPlaneSubnetIds : []));
   await Promise.all([
-    report.each([roomForNodes, serviceRangeIsFree], (part) => part(subject, report)),
+    report.each([roomForNodes, serviceRangeIsFree], (part) => part(input, report)),
     report.each(controlPlane, async (id) => {
-      const free = (await subject.facts.subnet(id))?.freeAddresses ?? FOR_THE_CONTROL_PLANE;
+      const free = (await input.facts.subnet(id))?.freeAddresses ?? FOR_THE_CONTROL_PLANE;
       if (free >= FOR_THE_CONTROL_PLANE) return;
       report.refuse(
         `${id} has ${free} free addresses, and the control plane needs ${FOR_THE_CONTROL_PLANE} in each of its subnets.`,
@@ -112,9 +106,9 @@ export const addresses: Check = async (subject, report) => {
   ]);
 };
 
-export const securityGroups: Check = async (subject, report) => {
-  const { aws, spec, live } = subject;
-  const ids = added(subject, (from) =>
+export const securityGroups: Check = async (input, report) => {
+  const { aws, spec, live } = input;
+  const ids = added(input, (from) =>
     unique([
       ...from.controlPlaneSecurityGroupIds,
       ...instanceGroups(from).flatMap((group) => [

@@ -4,7 +4,7 @@ import type { Aws } from "../aws/session.ts";
 import type { Spec } from "../model/spec.ts";
 import { natGatewayCount } from "../model/spec-queries.ts";
 import { nodesToStart } from "./nodes.ts";
-import { added, type Check, type Report, type Subject } from "./types.ts";
+import { added, type Check, type CheckInput, type Report } from "./types.ts";
 
 interface Quota {
   service: "ec2" | "vpc";
@@ -69,9 +69,9 @@ function networkNeeds({ network }: Spec): { kind: Counted; count: number }[] {
   return Object.entries(counts).flatMap(([kind, count]) => (count > 0 ? { kind: kind as Counted, count } : []));
 }
 
-async function vcpus(subject: Subject, report: Report): Promise<void> {
-  const { aws, facts } = subject;
-  const starting = nodesToStart(subject).map(({ group, count }) => ({
+async function vcpus(input: CheckInput, report: Report): Promise<void> {
+  const { aws, facts } = input;
+  const starting = nodesToStart(input).map(({ group, count }) => ({
     type: group.instanceTypes[0] ?? "",
     spot: group.spot,
     count,
@@ -93,11 +93,11 @@ async function vcpus(subject: Subject, report: Report): Promise<void> {
   );
 }
 
-export const quotas: Check = async (subject, report) => {
-  const { aws, spec } = subject;
+export const quotas: Check = async (input, report) => {
+  const { aws, spec } = input;
   await Promise.all([
-    report.each([subject], () => vcpus(subject, report)),
-    report.each(added(subject, networkNeeds), ({ kind, count }) =>
+    report.each([input], () => vcpus(input, report)),
+    report.each(added(input, networkNeeds), ({ kind, count }) =>
       judge(aws, report, NETWORK_QUOTAS[kind], async () => {
         const { used, ours } = await (await import("../aws/ec2-checks.ts")).networkUse(aws, kind, spec.name);
         return { need: count - ours, used };

@@ -4,10 +4,10 @@ import type { Problem } from "../model/errors.ts";
 import type { Route, SubnetFacts } from "../model/facts.ts";
 import type { Spec } from "../model/spec.ts";
 import { broughtSubnetIds, natGatewayCount } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
 import { LOAD_BALANCER_TAG } from "../resolve/brought-network.ts";
-import { unique } from "../resolve/context.ts";
 import { NODE_ENDPOINTS } from "../resolve/made-network.ts";
-import { added, type Check, changed, type Report, type Subject } from "./types.ts";
+import { added, type Check, type CheckInput, changed, type Report } from "./types.ts";
 
 const ec2 = () => import("../aws/ec2-checks.ts");
 
@@ -67,7 +67,7 @@ function nodeSubnets({ network, nodeGroups, autoMode }: Spec): { id: string; pub
 }
 
 async function suitsNodes(
-  { aws, spec, facts }: Subject,
+  { aws, spec, facts }: CheckInput,
   report: Report,
   id: string,
   publicAddress: boolean,
@@ -81,7 +81,7 @@ async function suitsNodes(
 }
 
 async function reportMissingTags(
-  { aws, spec, facts }: Subject,
+  { aws, spec, facts }: CheckInput,
   report: Report,
   tier: "private" | "public",
 ): Promise<void> {
@@ -97,26 +97,26 @@ async function reportMissingTags(
   );
 }
 
-async function natLeadsOut(subject: Subject, report: Report): Promise<void> {
-  const { aws, spec } = subject;
+async function natLeadsOut(input: CheckInput, report: Report): Promise<void> {
+  const { aws, spec } = input;
   const hasNat = ({ network }: Spec) => natGatewayCount(network) > 0;
-  if (!hasNat(spec) || !changed(subject, hasNat) || !(await (await ec2()).blocksTheWayOut(aws))) return;
+  if (!hasNat(spec) || !changed(input, hasNat) || !(await (await ec2()).blocksTheWayOut(aws))) return;
   report.refuse(
     `VPC Block Public Access is on for both directions in ${aws.region}, so nodes could not reach AWS through a NAT gateway.`,
     "Set network.nat: none to use VPC endpoints, or bring a VPC that has an exclusion with --vpc-id.",
   );
 }
 
-export const subnets: Check = async (subject, report) => {
-  const { aws, spec, facts, live } = subject;
+export const subnets: Check = async (input, report) => {
+  const { aws, spec, facts, live } = input;
   const { network } = spec;
-  if (network.kind === "made") return natLeadsOut(subject, report);
+  if (network.kind === "made") return natLeadsOut(input, report);
   const all = (from: Spec) =>
     from.network.kind === "brought"
       ? unique([...from.network.controlPlaneSubnetIds, ...nodeSubnets(from).map(({ id }) => id)])
       : [];
   await Promise.all([
-    report.each(added(subject, all), async (id) => {
+    report.each(added(input, all), async (id) => {
       const subnet = await facts.subnet(id);
       if (!subnet) report.refuse(`${id} no longer exists.`, "Name the subnets to use in network.privateSubnetIds.");
       else if (spec.ipFamily === "ipv6" && !subnet.hasIpv6) {
@@ -126,7 +126,7 @@ export const subnets: Check = async (subject, report) => {
         );
       }
     }),
-    report.each(added(subject, nodeSubnets), ({ id, publicAddress }) => suitsNodes(subject, report, id, publicAddress)),
+    report.each(added(input, nodeSubnets), ({ id, publicAddress }) => suitsNodes(input, report, id, publicAddress)),
     report.each(live.cluster ? [] : [network.vpcId], async (vpcId) => {
       for (const attribute of await (await ec2()).dnsTurnedOff(aws, vpcId)) {
         const flag = attribute === "enableDnsSupport" ? "--enable-dns-support" : "--enable-dns-hostnames";
@@ -136,8 +136,8 @@ export const subnets: Check = async (subject, report) => {
         );
       }
     }),
-    report.each(changed(subject, (from) => from.network) ? (["private", "public"] as const).slice() : [], (tier) =>
-      reportMissingTags(subject, report, tier),
+    report.each(changed(input, (from) => from.network) ? (["private", "public"] as const).slice() : [], (tier) =>
+      reportMissingTags(input, report, tier),
     ),
   ]);
 };

@@ -6,13 +6,8 @@ import type { Problem } from "../model/errors.ts";
 import type { Facts } from "../model/facts.ts";
 import type { Spec } from "../model/spec.ts";
 
-export interface Note {
-  level: "info" | "warning";
-  message: string;
-}
-
 /** What the guards judge, with no call to AWS. */
-export interface Situation {
+export interface GuardInput {
   config: Config;
   spec: Spec;
   /** The recorded Spec, if anything of it exists. */
@@ -21,7 +16,7 @@ export interface Situation {
   upgrading?: boolean;
 }
 
-export interface Subject extends Situation {
+export interface CheckInput extends GuardInput {
   aws: Aws;
   facts: Facts;
 }
@@ -34,15 +29,15 @@ export interface Report {
   each<T>(items: T[], part: (item: T) => Promise<void>): Promise<void>;
 }
 
-export type Check = (subject: Subject, report: Report) => Promise<void>;
+export type Check = (input: CheckInput, report: Report) => Promise<void>;
 
-export type Guard = (situation: Situation) => Iterable<Problem>;
+export type Guard = (input: GuardInput) => Iterable<Problem>;
 
 /** The items that the live cluster does not have yet. What it has was checked when it came. */
-export function added<T>({ spec, previous, live }: Situation, itemsOf: (spec: Spec) => T[]): T[] {
+export function added<T>({ spec, previous, live }: GuardInput, itemsOf: (spec: Spec) => T[]): T[] {
   const before = previous && live.cluster ? itemsOf(previous) : [];
   return itemsOf(spec).filter((item) => !before.some((old) => isDeepStrictEqual(old, item)));
 }
 
-export const changed = (situation: Situation, partOf: (spec: Spec) => unknown): boolean =>
-  added(situation, (spec) => [partOf(spec)]).length > 0;
+export const changed = (input: GuardInput, partOf: (spec: Spec) => unknown): boolean =>
+  added(input, (spec) => [partOf(spec)]).length > 0;

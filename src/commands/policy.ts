@@ -1,12 +1,15 @@
 import { readLive } from "../aws/live.ts";
 import { Refusal } from "../model/errors.ts";
-import { POLICY_SIZE_LIMIT, pack, type Statement } from "../model/statements.ts";
+import { POLICY_SIZE_LIMIT, type Statement } from "../model/statements.ts";
+import { resolveRevision } from "../operations/revisions.ts";
 import { cautionsOf, deployerStatements } from "../reports/policy/deployer.ts";
+import { pack } from "../reports/policy/documents.ts";
 import { readStatements } from "../reports/policy/read.ts";
-import { handover } from "../reports/policy/roles.ts";
+import { rolesToMake } from "../reports/policy/roles.ts";
+import { latestRevision } from "../state/record.ts";
 import type { Command, Invocation, Result } from "../ui/invocation.ts";
 import { renderRoles } from "../ui/roles.ts";
-import { locateTarget, openTarget, resolveTarget } from "./cluster.ts";
+import { configOf, locateCluster, openNamedCluster } from "./cluster.ts";
 
 const POLICIES_A_ROLE = 10;
 
@@ -29,21 +32,22 @@ export const policy: Command = async (invocation) => {
     });
   }
   if (readOnly) {
-    const { name, aws, state } = await locateTarget(invocation);
+    const { name, aws, state } = await locateCluster(invocation);
     return print(invocation, readStatements({ ...aws, name, state: state.url }));
   }
 
-  const target = await openTarget(invocation);
-  const { config, spec } = await resolveTarget(invocation, target);
+  const cluster = await openNamedCluster(invocation);
+  const previous = cluster.record && latestRevision(cluster.record).spec;
+  const { config, spec } = await resolveRevision(cluster, configOf(invocation, cluster), previous);
   if (roles) {
-    const cluster = spec.iam.oidc && target.record ? (await readLive(target.aws, spec.name)).cluster : undefined;
-    const needed = handover(config, spec, cluster?.identity?.oidc?.issuer);
+    const live = spec.iam.oidc && cluster.record ? (await readLive(cluster.aws, spec.name)).cluster : undefined;
+    const needed = rolesToMake(config, spec, live?.identity?.oidc?.issuer);
     return { json: needed, text: renderRoles(needed) };
   }
   // The Spec holds the state's URL only as far as a tag can.
   const statements = deployerStatements(
-    { ...spec, state: target.state.url },
-    { previous: target.record?.spec, linkedRoles: config.iam.create },
+    { ...spec, state: cluster.state.url },
+    { previous, linkedRoles: config.iam.create },
   );
   return print(invocation, statements, cautionsOf(spec));
 };

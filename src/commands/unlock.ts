@@ -1,10 +1,11 @@
 import { Refusal } from "../model/errors.ts";
+import { requireConsent } from "../operations/consent.ts";
 import { describeHolder, LOCK_KEY, livePids, readLock } from "../state/lock.ts";
 import type { Command } from "../ui/invocation.ts";
-import { declined, openTarget } from "./cluster.ts";
+import { openNamedCluster } from "./cluster.ts";
 
 export const unlock: Command = async (invocation) => {
-  const { name, store } = await openTarget(invocation);
+  const { name, store } = await openNamedCluster(invocation);
   const engine = store.within(".pulumi/locks");
   const [holder, engineLocks] = await Promise.all([readLock(store), engine.keys()]);
   if (!holder && engineLocks.length === 0) return { json: { name, unlocked: false }, text: `${name} is not locked.` };
@@ -17,7 +18,7 @@ export const unlock: Command = async (invocation) => {
     });
   }
   const message = `${name} is locked by ${who}. Two runs at once can damage its state. Is that run dead?`;
-  if (!(await invocation.host.ask({ type: "confirm", message }))) throw declined();
+  await requireConsent(invocation.host, { type: "confirm", message });
   if ((await readLock(store))?.id !== holder?.id) {
     throw new Refusal("state-changed", `Another run has taken the lock on ${name} meanwhile.`, {
       hint: "Wait for it.",

@@ -1,4 +1,24 @@
-import type { ConfigFlags } from "../ui/invocation.ts";
+/** The flags that say something about the cluster, as typed. Lists are separated by commas. */
+export interface ConfigFlags {
+  name?: string;
+  region?: string;
+  state?: string;
+  kubernetesVersion?: string;
+  nodegroupType?: string;
+  instanceType?: string;
+  nodes?: string;
+  nodesMin?: string;
+  nodesMax?: string;
+  spot?: boolean;
+  addons?: string;
+  vpcId?: string;
+  privateSubnets?: string;
+  publicSubnets?: string;
+  clusterRoleArn?: string;
+  nodeRoleArn?: string;
+  instanceProfile?: string;
+  admin?: string[];
+}
 
 export interface ConfigFlag {
   key: keyof ConfigFlags;

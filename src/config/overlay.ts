@@ -1,6 +1,6 @@
 import type { Problem } from "../model/errors.ts";
-import type { ConfigFlags } from "../ui/invocation.ts";
 import { type Data, isMap, nearest, type Path } from "./finding.ts";
+import type { ConfigFlags } from "./flags.ts";
 import { CONFIG_FLAGS, NODEGROUP_TYPES } from "./flags.ts";
 import { DEFAULT_GROUP } from "./parse.ts";
 

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { type Config, configSchema } from "../model/config.ts";
 import { type Problem, Refusal } from "../model/errors.ts";
-import type { ConfigFlags, Flags, Io } from "../ui/invocation.ts";
+import type { WorkingFolder } from "./default-file.ts";
 import { findFile } from "./default-file.ts";
 import { invalidConfig } from "./document.ts";
 import { type ConfigFile, loadFile } from "./file.ts";
 import { type Data, type Finding, pathText, startsWith } from "./finding.ts";
+import type { ConfigFlags } from "./flags.ts";
 import { parseLeniently } from "./issues.ts";
 import { applyFlags, type Overlay } from "./overlay.ts";
 import { parseConfig, shortForm } from "./parse.ts";
@@ -27,7 +28,7 @@ export interface Source {
 /** Stands in for a name that the wizard has yet to ask for. */
 const UNNAMED = "unnamed";
 
-export async function readSource(flags: Flags, io: Io): Promise<Source> {
+export async function readSource(flags: ConfigFlags & { file?: string }, io: WorkingFolder): Promise<Source> {
   const name = flags.file ?? findFile(io);
   if (name === undefined) return sourceOfFlags(flags);
 

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { pause } from "../aws/poll.ts";
+import { pollUntil } from "../aws/poll.ts";
 import { Failure, Interrupted, type Problem } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import { hasStatus, isPassing, type Kube, KubeError, type Pod } from "./client.ts";
@@ -62,42 +62,42 @@ async function evict(kube: Kube, pod: Pod): Promise<string | undefined> {
 
 async function drainNode(kube: Kube, node: string, options: Options): Promise<void> {
   const { host, signal, stage, timeoutSeconds = 900, pollSeconds = 2 } = options;
-  const deadline = Date.now() + timeoutSeconds * 1000;
   const step = { type: "step", stage, id: node, title: `draining ${node}`, typicalSeconds: 60 } as const;
   const onNode = async () =>
     (await kube.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
 
   host.notify({ ...step, status: "started" });
-  let pods = await onNode();
+  const found = await onNode();
   // Only these are waited for: a pod that tolerates the cordon may be put back on the node again and again.
-  const first = new Set(pods.map((pod) => pod.metadata.uid));
-  const unowned = pods.filter((pod) => !controllerOf(pod)).map(podName);
+  const first = new Set(found.map((pod) => pod.metadata.uid));
+  const unowned = found.filter((pod) => !controllerOf(pod)).map(podName);
   if (unowned.length > 0) {
     const message = `No controller will start these pods again after they leave ${node}: ${unowned.join(", ")}`;
     host.notify({ type: "note", level: "warning", message });
   }
 
   let warned = false;
-  while (pods.length > 0) {
+  let problems: Problem[] | undefined;
+  async function evictAll(): Promise<boolean> {
+    const pods = problems ? (await onNode()).filter((pod) => first.has(pod.metadata.uid)) : found;
     const blocks = await eachOf(pods, (pod) => evict(kube, pod));
-    const problems: Problem[] = pods.map((pod, index) => ({
+    problems = pods.map((pod, index) => ({
       where: podName(pod),
       message: blocks[index] ?? "It was evicted and is still shutting down.",
     }));
-    if (Date.now() >= deadline) {
-      throw new Failure("drain-blocked", `Pods are still on node ${node} after ${timeoutSeconds} seconds.`, {
-        problems,
-        hint: `Add replicas or loosen the disruption budget, then run the same command again. ${CORDONED}`,
-      });
-    }
     const held = problems.find(({ message }) => /disruption budget/.test(message));
     if (held && !warned) {
       warned = true;
       const budget = /The disruption budget .*/.exec(held.message)?.[0] ?? held.message;
       host.notify({ type: "note", level: "info", message: `Waiting to evict ${held.where}. ${budget}` });
     }
-    await pause(pollSeconds * 1000, signal);
-    pods = (await onNode()).filter((pod) => first.has(pod.metadata.uid));
+    return pods.length === 0;
+  }
+  if (!(await pollUntil(evictAll, { intervalMs: pollSeconds * 1000, timeoutMs: timeoutSeconds * 1000, signal }))) {
+    throw new Failure("drain-blocked", `Pods are still on node ${node} after ${timeoutSeconds} seconds.`, {
+      problems,
+      hint: `Add replicas or loosen the disruption budget, then run the same command again. ${CORDONED}`,
+    });
   }
   host.notify({ ...step, status: "done" });
 }

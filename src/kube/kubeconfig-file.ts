@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { lstat, mkdir, readFile, readlink, realpath, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import { type Document, isMap, isScalar, isSeq, parseDocument, type YAMLMap, YAMLSeq } from "yaml";
+import { pollUntil } from "../aws/poll.ts";
 import { Failure, messageOf } from "../model/errors.ts";
 
 export interface Location {
@@ -56,14 +56,12 @@ function parse(path: string, text: string): { document: Document; sections: Sect
 /** Takes the lock that kubectl takes. */
 async function lock(path: string): Promise<() => Promise<void>> {
   const file = `${path}.lock`;
-  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await sleep(50)) {
-    try {
-      await writeFile(file, "", { flag: "wx" });
-      return () => rm(file, { force: true });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    }
-  }
+  const take = (): Promise<boolean> =>
+    writeFile(file, "", { flag: "wx" }).then(
+      () => true,
+      (error: NodeJS.ErrnoException) => (error.code === "EEXIST" ? false : Promise.reject(error)),
+    );
+  if (await pollUntil(take, { intervalMs: 50, timeoutMs: LOCK_WAIT_MS })) return () => rm(file, { force: true });
   throw new Failure("kubeconfig-locked", `Another program holds the lock on ${path}.`, {
     hint: `Try again. If nothing is writing to it, delete ${file}.`,
   });

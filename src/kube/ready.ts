@@ -1,6 +1,6 @@
-import { pause } from "../aws/poll.ts";
+import { pollUntil } from "../aws/poll.ts";
 import type { Host } from "../model/host.ts";
-import { groupName, LABEL } from "../model/names.ts";
+import { LABEL } from "../model/names.ts";
 import type { GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
 import { sizeOf } from "../model/spec-queries.ts";
 import { isReady, type Kube, KubeError, type KubeNode, type Reach } from "./client.ts";
@@ -10,17 +10,12 @@ export interface Readiness {
   groups: { name: string; ready: number; wanted: number }[];
 }
 
-type Group = Pick<GroupSpec, "id" | "type">;
-type Cluster = Pick<Spec, "name" | "region">;
-
 const POLL_MS = 2000;
 /** A new access entry, and a new endpoint's name, take a moment to be known everywhere. */
 const SETTLE_MS = 20_000;
 
-const nodeLabel = (cluster: Cluster, group: Group): [key: string, value: string] =>
-  group.type === "self-managed"
-    ? [LABEL.groupId, group.id]
-    : ["eks.amazonaws.com/nodegroup", groupName(cluster, group)];
+const nodeLabel = (group: GroupSpec): [key: string, value: string] =>
+  group.type === "self-managed" ? [LABEL.groupId, group.id] : ["eks.amazonaws.com/nodegroup", group.physicalName];
 
 /** Ready against wanted nodes. Fargate and Auto Mode start nodes only for pods, so they have no row. */
 export function countNodes(nodes: KubeNode[], spec: Spec, sizes: LiveSizes): Readiness["groups"] {
@@ -28,7 +23,7 @@ export function countNodes(nodes: KubeNode[], spec: Spec, sizes: LiveSizes): Rea
   return spec.nodeGroups
     .filter((group) => group.type !== "fargate")
     .map((group) => {
-      const [key, value] = nodeLabel(spec, group);
+      const [key, value] = nodeLabel(group);
       return {
         name: group.name,
         ready: ready.filter((node) => node.metadata.labels?.[key] === value).length,
@@ -50,22 +45,23 @@ export async function waitForNodes(
   options: { host: Host; signal: AbortSignal; stage: string; timeoutSeconds?: number },
 ): Promise<Readiness> {
   const { host, signal, stage, timeoutSeconds = 600 } = options;
-  const started = Date.now();
-  const timeout = timeoutSeconds * 1000;
-  const isPast = (ms: number) => Date.now() - started >= ms;
+  const polling = { intervalMs: POLL_MS, timeoutMs: timeoutSeconds * 1000, signal };
   let groups = countNodes([], spec, sizes);
 
-  for (let reach = await kube.reachable(); reach !== "ok"; reach = await kube.reachable()) {
-    if (isExpected(reach, spec) || isPast(Math.min(SETTLE_MS, timeout))) return { status: reach, groups };
-    await pause(POLL_MS, signal);
+  let reach = "ok" as Reach;
+  async function isReachKnown(): Promise<boolean> {
+    reach = await kube.reachable();
+    return reach === "ok" || isExpected(reach, spec);
   }
+  await pollUntil(isReachKnown, { ...polling, timeoutMs: Math.min(SETTLE_MS, polling.timeoutMs) });
+  if (reach !== "ok") return { status: reach, groups };
 
+  let status: Readiness["status"] = "not-ready";
   const waiting = new Set<string>();
-  for (; ; await pause(POLL_MS, signal)) {
-    let status: Readiness["status"] = "not-ready";
+  async function areAllReady(): Promise<boolean> {
     try {
       groups = countNodes(await kube.listNodes(), spec, sizes);
-      if (groups.every(({ ready, wanted }) => ready >= wanted)) status = "ready";
+      status = groups.every(({ ready, wanted }) => ready >= wanted) ? "ready" : "not-ready";
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       status = error.reach;
@@ -79,6 +75,8 @@ export async function waitForNodes(
         host.notify({ ...step, status: "done" });
       }
     }
-    if (status === "ready" || isPast(timeout)) return { status, groups };
+    return status === "ready";
   }
+  await pollUntil(areAllReady, polling);
+  return { status, groups };
 }

@@ -18,6 +18,12 @@ export interface Drift {
   properties: string[];
 }
 
+/** Something that the user should know, which stops nothing. */
+export interface Note {
+  level: "info" | "warning";
+  message: string;
+}
+
 export type HostEvent =
   /** A part of the run, such as the checks or one stack. Several can be open at once. */
   | { type: "stage"; id: string; title: string; status: "started" | "done" | "failed"; typicalSeconds?: number }
@@ -30,7 +36,7 @@ export type HostEvent =
       status: "started" | "done" | "failed";
       typicalSeconds?: number;
     }
-  | { type: "note"; level: "info" | "warning"; message: string }
+  | ({ type: "note" } & Note)
   /** Text for the user to read before a question, already laid out. */
   | { type: "text"; text: string }
   /** Engine output: shown only with --verbose, always kept in the log file. */

@@ -62,7 +62,7 @@ export const namePrefix = ({ name, region }: ClusterId): string =>
 export const physicalName = (cluster: ClusterId, key: string, limit = 64): string =>
   shorten(`${namePrefix(cluster)}${key}`, limit);
 
-/** What EKS calls a managed group or Fargate profile, and Auto Scaling a self-managed group. */
+/** The physical name of a new group. */
 export const groupName = (cluster: ClusterId, group: { id: string; type: string }): string =>
   group.type === "self-managed" ? physicalName(cluster, group.id, 128) : shorten(group.id, 63);
 

@@ -1,31 +1,39 @@
+import { roleArn } from "./arns.ts";
 import type { GroupSpec, InstanceGroupSpec, LiveSizes, NetworkSpec, RoleSpec, Spec } from "./spec.ts";
 
 /** Questions about a finished Spec. */
 
 export const isInstanceGroup = (group: GroupSpec): group is InstanceGroupSpec => group.type !== "fargate";
 
-export const isWindows = (group: { type: string; os?: string }): boolean => group.os?.startsWith("windows") ?? false;
+export const instanceGroups = ({ nodeGroups }: Spec): InstanceGroupSpec[] => nodeGroups.filter(isInstanceGroup);
 
-/** Known before the role exists, since we choose its path and name. */
-export const roleArn = (
-  spec: Pick<Spec, "partition" | "account"> & { iam: { path: string } },
-  role: Pick<RoleSpec, "name" | "brought">,
-): string => role.brought?.arn ?? `arn:${spec.partition}:iam::${spec.account}:role${spec.iam.path}${role.name}`;
+export const hasGroupOfType =
+  (type: GroupSpec["type"]) =>
+  ({ nodeGroups }: Spec): boolean =>
+    nodeGroups.some((group) => group.type === type);
+
+export const hasKarpenter = ({ karpenter }: Spec): boolean => karpenter !== undefined;
+
+export const isWindows = (group: { type: string; os?: string }): boolean => group.os?.startsWith("windows") ?? false;
 
 export function roleArnOf(spec: Spec, key: string | undefined): string | undefined {
   const role = spec.iam.roles.find((candidate) => candidate.key === key);
   return role && roleArn(spec, role);
 }
 
-/** The last part of an IAM ARN, without its path. */
-export const nameInArn = (arn: string): string => arn.slice(arn.lastIndexOf("/") + 1);
-
 export const zonesOf = (network: NetworkSpec): string[] =>
   network.kind === "made"
     ? network.zones.map((zone) => zone.name)
     : [...new Set(network.privateSubnets.map((subnet) => subnet.zone))];
 
-/** Each has an Elastic IP. */
+/** Whether a VPC that we make has IPv6 ranges. */
+export const hasIpv6Ranges = ({ ipFamily, network }: Pick<Spec, "ipFamily" | "network">): boolean =>
+  network.kind === "made" && (ipFamily === "ipv6" || network.dualStack === true);
+
+export const hasInterfaceEndpoints = ({ network }: Spec): boolean =>
+  network.kind === "made" && network.endpoints.length > 0;
+
+/** Each NAT gateway has an Elastic IP. */
 export const natGatewayCount = (network: NetworkSpec): number =>
   network.kind === "made" ? { none: 0, single: 1, "per-zone": network.zones.length }[network.nat] : 0;
 
@@ -52,3 +60,8 @@ export function matchesPattern(pattern: string, text: string): boolean {
     .replaceAll("?", ".");
   return new RegExp(`^${source}$`).test(text);
 }
+
+export const madeRoles = (spec: Spec): RoleSpec[] => spec.iam.roles.filter((role) => !role.brought);
+
+export const boundaryOf = (spec: Spec, role: RoleSpec): string | undefined =>
+  role.permissionsBoundary ?? spec.iam.permissionsBoundary;

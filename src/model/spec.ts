@@ -42,6 +42,9 @@ export interface Spec
   lookups: Record<string, unknown>;
 }
 
+/** Which cluster, in which account and region. */
+export type Place = Pick<Spec, "name" | "region" | "account" | "partition">;
+
 export interface IamSpec {
   path: string;
   permissionsBoundary?: string;
@@ -125,6 +128,8 @@ interface GroupIdentity {
    * that is in its launch template). A new id is a new group beside the old one, which is then drained and removed.
    */
   id: string;
+  /** What EKS calls a managed group or Fargate profile, and Auto Scaling a self-managed group. */
+  physicalName: string;
   /** A key of `iam.roles`. */
   role: string;
   /** Of the network's private subnets, those in these zones; ignored when `subnetIds` is given. */
@@ -160,9 +165,9 @@ interface InstanceChoices extends GroupIdentity {
   maxPods?: number;
   /**
    * Overrides an account's default of tags in instance metadata, under which EC2 refuses Kubernetes' tag keys for their
-   * slashes. A group that is recorded without it stays so, since a new template would replace its nodes.
+   * slashes. With null the template does not have the setting.
    */
-  metadataTags?: "disabled";
+  metadataTags: "disabled" | null;
 }
 
 export interface ManagedGroupSpec extends Omit<ManagedGroupConfig, Chosen | "launchTemplate">, InstanceChoices {

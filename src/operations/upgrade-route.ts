@@ -1,24 +1,24 @@
 import type { Live } from "../aws/live.ts";
 import { Refusal } from "../model/errors.ts";
 import { compareVersions } from "../model/versions.ts";
-import type { ClusterRecord } from "../state/record.ts";
 
-export interface Hop {
+export interface UpgradeStep {
   version: string;
-  /** Whether images and add-ons move to their current releases. Otherwise the hop finishes what the record says. */
+  /** Whether images and add-ons move to their current releases. Otherwise the step finishes what the record says. */
   repin: boolean;
 }
 
-interface Journey {
+interface RouteInput {
   from: string;
   to: string;
   offered: string[];
   live: Pick<Live, "groups">;
-  record: Pick<ClusterRecord, "converged"> & { spec: { version: string } };
+  /** The version that the last run wanted, and whether that run finished. */
+  recorded: { version: string; isFinished: boolean };
 }
 
 /** The versions that an upgrade converges on, in order: one for each minor, after one that brings everything level. */
-export function upgradeRoute({ from, to, offered, live, record }: Journey): Hop[] {
+export function upgradeRoute({ from, to, offered, live, recorded }: RouteInput): UpgradeStep[] {
   const ahead = offered.filter((version) => compareVersions(version, from) > 0).sort(compareVersions);
   if (to !== from && !ahead.includes(to)) {
     const back = /^1\.\d+$/.test(to) && compareVersions(to, from) < 0;
@@ -36,8 +36,8 @@ export function upgradeRoute({ from, to, offered, live, record }: Journey): Hop[
     .filter((version) => compareVersions(version, to) <= 0)
     .map((version) => ({ version, repin: true }));
 
-  const recorded = compareVersions(record.spec.version, from);
-  if (!record.converged && recorded === 0) return [{ version: from, repin: false }, ...minors];
-  const lags = recorded < 0 || live.groups.some(({ version = from }) => compareVersions(version, from) < 0);
+  const order = compareVersions(recorded.version, from);
+  if (!recorded.isFinished && order === 0) return [{ version: from, repin: false }, ...minors];
+  const lags = order < 0 || live.groups.some(({ version = from }) => compareVersions(version, from) < 0);
   return lags || minors.length === 0 ? [{ version: from, repin: true }, ...minors] : minors;
 }

@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { nameInArn } from "../model/arns.ts";
 import { digest } from "../model/names.ts";
 import type { IamSpec, RoleSpec } from "../model/spec.ts";
-import { nameInArn } from "../model/spec-queries.ts";
 import type { IamInput } from "./inputs.ts";
 import { irsaTrust } from "./irsa-trust.ts";
 import type { IamOutputs, RoleOutput } from "./outputs.ts";

@@ -1,14 +1,21 @@
-import type { LiveSizes, Spec } from "../model/spec.ts";
+import type { LiveSizes, Place, Spec } from "../model/spec.ts";
 import type { IamOutputs, NetworkOutputs } from "./outputs.ts";
 
+/** The stacks in the order in which they are built. They are taken down in the reverse order. */
 export const STACKS = ["iam", "network", "cluster"] as const;
 export type StackName = (typeof STACKS)[number];
 
-export type Place = Pick<Spec, "name" | "region" | "account" | "partition" | "tags">;
-export type IamSlice = Place & Pick<Spec, "iam">;
-export type NetworkSlice = Place & Pick<Spec, "network" | "ipFamily" | "karpenter">;
+export type TaggedPlace = Place & Pick<Spec, "tags">;
+export type IamSlice = TaggedPlace & Pick<Spec, "iam">;
+export type NetworkSlice = TaggedPlace & Pick<Spec, "network" | "ipFamily" | "karpenter">;
 
-const place = ({ name, region, account, partition, tags }: Spec): Place => ({ name, region, account, partition, tags });
+const place = ({ name, region, account, partition, tags }: Spec): TaggedPlace => ({
+  name,
+  region,
+  account,
+  partition,
+  tags,
+});
 
 /** All of the Spec that each program can see, so that an unchanged slice means an unchanged stack. */
 export const slices = {

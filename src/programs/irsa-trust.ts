@@ -1,3 +1,4 @@
+import { issuerHost, oidcProviderArn } from "../model/arns.ts";
 import type { PolicyDocument } from "../model/spec.ts";
 
 /** Lets one service account, and no other, assume a role through the cluster's OIDC provider. */
@@ -5,8 +6,8 @@ export function irsaTrust(
   cluster: { partition: string; account: string; issuer: string; broughtArn?: string },
   pod: { namespace: string; serviceAccount: string },
 ): PolicyDocument {
-  const host = cluster.issuer.replace("https://", "");
-  const provider = cluster.broughtArn ?? `arn:${cluster.partition}:iam::${cluster.account}:oidc-provider/${host}`;
+  const host = issuerHost(cluster.issuer);
+  const provider = cluster.broughtArn ?? oidcProviderArn(cluster, cluster.issuer);
   return {
     Version: "2012-10-17",
     Statement: [

@@ -3,11 +3,12 @@ import * as pulumi from "@pulumi/pulumi";
 import ipaddr from "ipaddr.js";
 import { physicalName } from "../model/names.ts";
 import type { MadeNetwork } from "../model/spec.ts";
+import { hasIpv6Ranges, natGatewayCount } from "../model/spec-queries.ts";
 import type { Exchange, NetworkInput, NetworkSlice } from "./inputs.ts";
 import type { NetworkOutputs } from "./outputs.ts";
 import { openScope, type Pending, type Scope } from "./scope.ts";
 
-interface Site extends Scope {
+interface NetworkContext extends Scope {
   spec: NetworkSlice;
   network: MadeNetwork;
   vpc: aws.ec2.Vpc;
@@ -32,7 +33,7 @@ export function networkProgram({ spec }: NetworkInput, exchange: Exchange): Pend
 
 function createNetwork(spec: NetworkSlice, network: MadeNetwork): Pending<NetworkOutputs> {
   const scope = openScope("network", spec);
-  const ipv6 = spec.ipFamily === "ipv6" || network.dualStack === true;
+  const ipv6 = hasIpv6Ranges(spec);
   const vpc = new aws.ec2.Vpc(
     "vpc",
     {
@@ -44,12 +45,12 @@ function createNetwork(spec: NetworkSlice, network: MadeNetwork): Pending<Networ
     },
     { provider: scope.provider, protect: true },
   );
-  const site = { ...scope, spec, network, vpc, ipv6 };
+  const context = { ...scope, spec, network, vpc, ipv6 };
 
-  const zones = createSubnets(site);
-  const gateway = routePublic(site, zones);
-  const tables = routePrivate(site, zones, createNatGateways(site, zones, gateway));
-  createEndpoints(site, zones, tables);
+  const zones = createSubnets(context);
+  const gateway = routePublic(context, zones);
+  const tables = routePrivate(context, zones, createNatGateways(context, zones, gateway));
+  createEndpoints(context, zones, tables);
 
   return {
     vpcId: vpc.id,
@@ -66,7 +67,7 @@ function ipv6Subnet(block: string, index: number): string {
   return `${ipaddr.fromByteArray(bytes)}/64`;
 }
 
-function createSubnets({ spec, network, vpc, ipv6, named, provider }: Site): Zone[] {
+function createSubnets({ spec, network, vpc, ipv6, named, provider }: NetworkContext): Zone[] {
   const privateTags = {
     "kubernetes.io/role/internal-elb": "1",
     ...(spec.karpenter && { "karpenter.sh/discovery": spec.name }),
@@ -95,7 +96,7 @@ function createSubnets({ spec, network, vpc, ipv6, named, provider }: Site): Zon
 }
 
 function createTable(
-  { vpc, named, provider }: Site,
+  { vpc, named, provider }: NetworkContext,
   key: string,
   members: [string, aws.ec2.Subnet][],
 ): pulumi.Output<string> {
@@ -106,37 +107,41 @@ function createTable(
   return routeTableId;
 }
 
-function routePublic(site: Site, zones: Zone[]): aws.ec2.InternetGateway {
-  const { vpc, named, provider } = site;
+function routePublic(context: NetworkContext, zones: Zone[]): aws.ec2.InternetGateway {
+  const { vpc, named, provider } = context;
   const gateway = new aws.ec2.InternetGateway("internet", { vpcId: vpc.id, tags: named("internet") }, { provider });
   const members = zones.map((zone): [string, aws.ec2.Subnet] => [`public-${zone.name}`, zone.public]);
-  const route = { routeTableId: createTable(site, "public", members), gatewayId: gateway.id };
+  const route = { routeTableId: createTable(context, "public", members), gatewayId: gateway.id };
   new aws.ec2.Route("public", { ...route, destinationCidrBlock: "0.0.0.0/0" }, { provider });
-  if (site.ipv6) new aws.ec2.Route("public-ipv6", { ...route, destinationIpv6CidrBlock: "::/0" }, { provider });
+  if (context.ipv6) new aws.ec2.Route("public-ipv6", { ...route, destinationIpv6CidrBlock: "::/0" }, { provider });
   return gateway;
 }
 
 /** In the order of the zones; a single gateway is the first zone's, so that it stays when more are added. */
-function createNatGateways(site: Site, zones: Zone[], internet: aws.ec2.InternetGateway): aws.ec2.NatGateway[] {
-  const count = { none: 0, single: 1, "per-zone": zones.length }[site.network.nat];
-  const options = { provider: site.provider, dependsOn: internet };
+function createNatGateways(
+  context: NetworkContext,
+  zones: Zone[],
+  internet: aws.ec2.InternetGateway,
+): aws.ec2.NatGateway[] {
+  const count = natGatewayCount(context.network);
+  const options = { provider: context.provider, dependsOn: internet };
   return zones.slice(0, count).map((zone) => {
     const key = `nat-${zone.name}`;
-    const address = new aws.ec2.Eip(key, { domain: "vpc", tags: site.named(key) }, options);
-    const args = { subnetId: zone.public.id, allocationId: address.id, tags: site.named(key) };
+    const address = new aws.ec2.Eip(key, { domain: "vpc", tags: context.named(key) }, options);
+    const args = { subnetId: zone.public.id, allocationId: address.id, tags: context.named(key) };
     return new aws.ec2.NatGateway(key, args, options);
   });
 }
 
-function routePrivate(site: Site, zones: Zone[], nats: aws.ec2.NatGateway[]): pulumi.Output<string>[] {
-  const { vpc, named, provider } = site;
+function routePrivate(context: NetworkContext, zones: Zone[], nats: aws.ec2.NatGateway[]): pulumi.Output<string>[] {
+  const { vpc, named, provider } = context;
   const egress =
-    site.ipv6 && nats.length > 0
+    context.ipv6 && nats.length > 0
       ? new aws.ec2.EgressOnlyInternetGateway("egress", { vpcId: vpc.id, tags: named("egress") }, { provider })
       : undefined;
   return zones.map((zone, index) => {
     const key = `private-${zone.name}`;
-    const routeTableId = createTable(site, key, [[key, zone.private]]);
+    const routeTableId = createTable(context, key, [[key, zone.private]]);
     const nat = nats[index] ?? nats[0];
     if (nat) {
       new aws.ec2.Route(key, { routeTableId, destinationCidrBlock: "0.0.0.0/0", natGatewayId: nat.id }, { provider });
@@ -149,8 +154,8 @@ function routePrivate(site: Site, zones: Zone[], nats: aws.ec2.NatGateway[]): pu
   });
 }
 
-function createEndpoints(site: Site, zones: Zone[], routeTableIds: pulumi.Output<string>[]): void {
-  const { spec, network, vpc, named, provider } = site;
+function createEndpoints(context: NetworkContext, zones: Zone[], routeTableIds: pulumi.Output<string>[]): void {
+  const { spec, network, vpc, named, provider } = context;
   new aws.ec2.VpcEndpoint(
     "s3",
     { vpcId: vpc.id, serviceName: network.s3ServiceName, vpcEndpointType: "Gateway", routeTableIds, tags: named("s3") },

@@ -1,3 +1,4 @@
+import { roleArn } from "../model/arns.ts";
 import { digest } from "../model/names.ts";
 import type { Spec, Subnet } from "../model/spec.ts";
 import type { IamOutputs, NetworkOutputs } from "./outputs.ts";
@@ -8,11 +9,11 @@ export const PLACEHOLDER_ISSUER = "https://oidc.invalid/id/0";
 
 const id = (kind: string, key: string): string => `${kind}-${digest(key, 17)}`;
 
-export function iamPlaceholders({ iam, partition, account }: Spec): IamOutputs {
-  const roles = iam.roles.map(({ key, name, brought, instanceProfile }) => [
+export function iamPlaceholders(spec: Spec): IamOutputs {
+  const roles = spec.iam.roles.map(({ key, name, brought, instanceProfile }) => [
     key,
     {
-      ...(brought ?? { arn: `arn:${partition}:iam::${account}:role${iam.path}${name}`, id: "new" }),
+      ...(brought ?? { arn: roleArn(spec, { name }), id: "new" }),
       ...(instanceProfile && { instanceProfileName: name }),
     },
   ]);

@@ -1,7 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { ownershipTags, physicalName } from "../model/names.ts";
-import type { Place, StackName } from "./inputs.ts";
+import { isAws } from "../model/resource.ts";
+import { rowOf } from "../resources/index.ts";
+import type { StackName, TaggedPlace } from "./inputs.ts";
 
 /** A plain value whose strings may still be on their way from the engine. */
 export type Pending<T> = T extends string ? pulumi.Input<T> : { [K in keyof T]: Pending<T[K]> };
@@ -24,11 +26,14 @@ export interface Scope {
   ): void;
 }
 
-export function openScope(stack: StackName, place: Place): Scope {
+export function openScope(stack: StackName, place: TaggedPlace): Scope {
   const adjustments = new Map<string, { change: Adjustment; options?: pulumi.CustomResourceOptions }>();
   pulumi.runtime.registerResourceTransform(({ type, name, props, opts }) => {
     if (stack !== "iam" && type.startsWith("aws:iam/")) {
       throw new Error(`The ${stack} stack declared ${type} ${name}; only the iam stack may declare IAM.`);
+    }
+    if (isAws({ type }) && !rowOf({ type })) {
+      throw new Error(`The ${stack} stack declared ${type} ${name}, which has no row in src/resources.`);
     }
     const found = adjustments.get(`${type} ${name}`);
     return found && { props: found.change(props), opts: { ...opts, ...found.options } };

@@ -1,16 +1,13 @@
 import type { Change } from "../model/host.ts";
+import type { Step } from "../model/resource.ts";
+import { isAws } from "../model/resource.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
-import { TYPE } from "../programs/types.ts";
-import type { Plan } from "../stacks/preview.ts";
-import type { Step } from "../stacks/protocol.ts";
-import { endingAutoMode, isGroup, nodesLost } from "../stacks/removed-nodes.ts";
-import { groupOf, subjectOf } from "../stacks/subjects.ts";
-import { isAws } from "../state/checkpoint.ts";
-
-/** EKS rolls a managed group's nodes when one of these changes. */
-const ROLLS = ["version", "releaseVersion", "launchTemplate"];
-/** Who may do what is IAM to a reviewer, whichever stack declares it. */
-const PERMISSIONS: string[] = [TYPE.accessEntry, TYPE.accessPolicy, TYPE.podIdentity];
+import { isNodeGroup, labelOf, rowOf, TYPE } from "../resources/index.ts";
+import { groupOf } from "../resources/nodes.ts";
+import type { Effect } from "../resources/row.ts";
+import type { StackDiff } from "../stacks/preview.ts";
+import { latestRevision } from "../state/record.ts";
+import { effectsIn } from "./effects.ts";
 
 const TERMS: Record<string, string> = {
   accessConfig: "authentication mode",
@@ -26,8 +23,8 @@ const TERMS: Record<string, string> = {
   vpcConfig: "endpoint and subnets",
 };
 const SIZES: Record<string, string> = { desiredSize: "desired", minSize: "min", maxSize: "max" };
-/** They follow from others that are listed. */
-const UNSPOKEN = [
+/** These properties follow from others that are shown. */
+const NOT_SHOWN = [
   "tagsAll",
   "latestVersion",
   "defaultVersion",
@@ -67,69 +64,70 @@ function detail(key: string, before: unknown, after: unknown): string {
   return moves.length > 0 ? `${term}: ${moves.join(", ")}` : term;
 }
 
-function changeOf(plan: Plan, stack: StackName, step: Step): Change {
+function changeOf(stack: StackName, step: Step, effects: Effect[]): Change {
   const { action, diffs, type, inputs, oldInputs } = step;
-  const lost = isGroup(step) ? nodesLost(plan, step) : 0;
-  const movesPods = isGroup(step)
-    ? action === "delete" ||
-      action === "replace" ||
-      (type === TYPE.nodeGroup && diffs.some((key) => ROLLS.includes(key)))
-    : type === TYPE.cluster && endingAutoMode(plan) !== undefined;
   return {
     action,
-    subject: subjectOf(step),
+    subject: labelOf(step),
     details: [
-      ...diffs.filter((key) => !UNSPOKEN.includes(key)).map((key) => detail(key, oldInputs?.[key], inputs?.[key])),
+      ...diffs.filter((key) => !NOT_SHOWN.includes(key)).map((key) => detail(key, oldInputs?.[key], inputs?.[key])),
       ...(type === TYPE.nodeGroup &&
       diffs.includes("launchTemplate") &&
       inputs?.amiType &&
       !diffs.includes("releaseVersion")
         ? ["EKS rolls the nodes onto its current image"]
         : []),
-      ...(lost > 0 ? [`AWS takes ${lost} of its nodes away, without regard to disruption budgets`] : []),
+      ...effects.flatMap((effect) =>
+        effect.kind === "loses-nodes"
+          ? `AWS takes ${effect.count} of its nodes away, without regard to disruption budgets`
+          : [],
+      ),
     ],
-    area: PERMISSIONS.includes(type) ? "iam" : stack,
-    movesPods: movesPods || lost > 0,
+    area: rowOf(step)?.grantsAccess ? "iam" : stack,
+    movesPods: effects.some(({ kind }) => kind === "moves-pods"),
   };
 }
 
 /** The plan in the user's terms. A group that is made again under a new id reads as one replacement. */
-export function changesOf(plan: Plan): Change[] {
+export function changesOf(diff: StackDiff): Change[] {
   const groups = (action: Step["action"]): Set<string | undefined> =>
-    new Set(plan.steps.cluster.filter((step) => isGroup(step) && step.action === action).map(groupOf));
+    new Set(diff.steps.cluster.filter((step) => isNodeGroup(step) && step.action === action).map(groupOf));
   const [made, gone] = [groups("create"), groups("delete")];
+  const effects = effectsIn(diff);
 
   return STACKS.flatMap((stack) =>
-    plan.steps[stack].filter(isAws).flatMap((step): Change[] => {
-      const change = changeOf(plan, stack, step);
+    diff.steps[stack].filter(isAws).flatMap((step): Change[] => {
+      const change = changeOf(stack, step, effects(step));
       const group = groupOf(step);
       const comesOrGoes = step.action === "create" || step.action === "delete";
       if (step.type === TYPE.launchTemplate && comesOrGoes && (made.has(group) || gone.has(group))) return [];
-      if (!isGroup(step) || !comesOrGoes) return [change];
-      if (!made.has(group) && plan.spec.nodeGroups.some(({ name }) => name === group)) {
+      if (!isNodeGroup(step) || !comesOrGoes) return [change];
+      if (!made.has(group) && diff.spec.nodeGroups.some(({ name }) => name === group)) {
         return [{ ...change, subject: `the old ${change.subject}`, details: ["its replacement exists already"] }];
       }
       if (!made.has(group) || !gone.has(group)) return [change];
       if (step.action === "delete") return [];
-      const old = plan.steps.cluster.find((it) => isGroup(it) && it.action === "delete" && groupOf(it) === group);
-      const subject = subjectOf(old ?? step);
-      return [{ ...change, subject, action: "replace", movesPods: true, details: regrouping(plan, group) }];
+      const old = diff.steps.cluster.find((it) => isNodeGroup(it) && it.action === "delete" && groupOf(it) === group);
+      const subject = labelOf(old ?? step);
+      return [{ ...change, subject, action: "replace", movesPods: true, details: replacementDetails(diff, group) }];
     }),
   );
 }
 
 /** Why a group is made again, as far as the record tells. */
-function regrouping({ spec, snapshot }: Plan, name: string | undefined): string[] {
-  const [before, after] = [snapshot.record?.spec, spec].map(
+function replacementDetails({ spec, snapshot }: StackDiff, name: string | undefined): string[] {
+  const [before, after] = [snapshot.record && latestRevision(snapshot.record).spec, spec].map(
     (from): Record<string, unknown> => ({ ...from?.nodeGroups.find((group) => group.name === name) }),
   );
   const keys = Object.keys({ ...before, ...after }).filter(
-    (key) => key !== "id" && key !== "desired" && JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
+    (key) =>
+      !["id", "physicalName", "desired"].includes(key) &&
+      JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
   );
   // Groups of two types have little in common to compare.
-  const telling = keys.includes("type") ? ["type"] : keys;
+  const shown = keys.includes("type") ? ["type"] : keys;
   return [
-    ...telling.map((key) => detail(key, before?.[key], after?.[key])),
+    ...shown.map((key) => detail(key, before?.[key], after?.[key])),
     "the new group starts before the old one goes",
   ];
 }

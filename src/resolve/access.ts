@@ -1,8 +1,9 @@
 import { isDenied, unless } from "../aws/errors.ts";
+import { iamArn, nameInArn } from "../model/arns.ts";
 import type { Config } from "../model/config.ts";
 import type { AccessSpec } from "../model/spec.ts";
-import { nameInArn } from "../model/spec-queries.ts";
-import { type Context, nearest, together, unfit, unique } from "./context.ts";
+import { unique } from "../model/values.ts";
+import { allOrRefuse, type Context, nearest, refusedSetting } from "./context.ts";
 
 type AccessConfig = Config["access"][number];
 
@@ -18,7 +19,8 @@ export interface Creator {
 }
 
 /** An access entry needs a role's own ARN, path included, and a session's ARN gives only its name. */
-async function findCreator({ facts, partition, account }: Context, callerArn: string): Promise<Creator> {
+async function findCreator(context: Context, callerArn: string): Promise<Creator> {
+  const { facts } = context;
   const name = /:assumed-role\/([^/]+)\//.exec(callerArn)?.[1];
   if (!name) return { arn: callerArn };
   const listed = async () =>
@@ -26,21 +28,19 @@ async function findCreator({ facts, partition, account }: Context, callerArn: st
       (arn) => nameInArn(arn) === name,
     );
   const arn = (await unless(facts.roleArn(name), isDenied)) ?? (await listed());
-  return arn ? { arn } : { arn: `arn:${partition}:iam::${account}:role/${name}`, isGuess: true };
+  return arn ? { arn } : { arn: iamArn(context, `role/${name}`), isGuess: true };
 }
 
 async function chooseCreator(context: Context, callerArn: string): Promise<string> {
-  const { config, remember, partition, account } = context;
+  const { config, remember } = context;
   const { arn, isGuess } = await remember("creator", () => findCreator(context, callerArn));
   const stated = config.access.find(
     ({ principal = "" }) =>
-      isGuess &&
-      principal.startsWith(`arn:${partition}:iam::${account}:role/`) &&
-      nameInArn(principal) === nameInArn(arn),
+      isGuess && principal.startsWith(iamArn(context, "role/")) && nameInArn(principal) === nameInArn(arn),
   )?.principal;
   if (stated || !config.creatorAdmin) return stated ?? arn;
   if (arn.includes(":federated-user/")) {
-    throw unfit(
+    throw refusedSetting(
       "creatorAdmin",
       `EKS cannot give access to a federated user such as ${arn}.`,
       "Run as a role or user, or set creatorAdmin: false and name an administrator with --admin.",
@@ -48,7 +48,7 @@ async function chooseCreator(context: Context, callerArn: string): Promise<strin
   }
   // The path of an SSO role holds the region of the organisation's Identity Center, which nothing else reveals.
   if (isGuess && SSO_ROLE.test(nameInArn(arn))) {
-    throw unfit(
+    throw refusedSetting(
       "creatorAdmin",
       `Your role ${nameInArn(arn)} is to be the administrator, but its full ARN cannot be read from IAM.`,
       `Allow iam:GetRole or iam:ListRoles, or pass the ARN with --admin: its path is ${SSO_PATH}, then the region of IAM Identity Center unless that is us-east-1.`,
@@ -64,7 +64,7 @@ function permissionSetRole(context: Context, name: string, where: string): Promi
     );
     const arn = sets.get(name);
     if (arn) return arn;
-    throw unfit(
+    throw refusedSetting(
       where,
       `No permission set "${name}" is assigned in account ${context.account}.`,
       `${nearest(name, [...sets.keys()])} A permission set has a role here only once someone is assigned to it.`,
@@ -91,11 +91,15 @@ export function mergeAccess(partition: string, lines: (AccessConfig & { principa
       const own = lines.filter((line) => line.principal === principal);
       const usernames = unique(own.flatMap((line) => line.username ?? []));
       if (usernames.length > 1) {
-        throw unfit("access", `${principal} is given the user names ${usernames.join(" and ")}.`, "Keep one of them.");
+        throw refusedSetting(
+          "access",
+          `${principal} is given the user names ${usernames.join(" and ")}.`,
+          "Keep one of them.",
+        );
       }
       const types = unique(own.map((line) => line.type));
       if (types.length > 1) {
-        throw unfit(
+        throw refusedSetting(
           "access",
           `${principal} is listed as a node role and in another way too.`,
           "A principal has one access entry, of one type: keep one line.",
@@ -127,9 +131,9 @@ export async function chooseAccess(
   callerArn: string,
 ): Promise<{ creator: string; access: AccessSpec[] }> {
   const { config, partition } = context;
-  const [creator, lines] = await together([
+  const [creator, lines] = await allOrRefuse([
     chooseCreator(context, callerArn),
-    together(
+    allOrRefuse(
       config.access.map(async (line, index) => ({
         ...line,
         principal:

@@ -4,8 +4,9 @@ import type { Config } from "../model/config.ts";
 import type { AddonConfiguration, AddonOffer } from "../model/facts.ts";
 import type { AddonSpec, RoleSpec } from "../model/spec.ts";
 import { isWindows } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
 import { compareVersions } from "../model/versions.ts";
-import { type Context, nearest, together, unfit, unique } from "./context.ts";
+import { allOrRefuse, type Context, nearest, refusedSetting } from "./context.ts";
 import { cniPermissions, defineRole, inlinePolicy, withinLimit, workloadTrust } from "./roles.ts";
 import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT, requireAgent } from "./workloads.ts";
 
@@ -51,7 +52,7 @@ export function pickRelease({ releases }: AddonOffer, wanted?: string, installed
 
 async function notOffered({ facts, region }: Context, name: string, kubernetes: string, where: string) {
   const names = (await facts.addons(kubernetes)).map((other) => other.name);
-  return unfit(
+  return refusedSetting(
     where,
     `EKS offers no add-on "${name}" for Kubernetes ${kubernetes} in ${region}.`,
     nearest(name, names),
@@ -83,7 +84,7 @@ function pin(
     const release = pickRelease(offer, wanted, previous?.addons.find((addon) => addon.name === name)?.version);
     if (!release) {
       const versions = offer.releases.map(({ version }) => version);
-      throw unfit(
+      throw refusedSetting(
         `${where}.version`,
         `EKS does not offer ${name} ${wanted} for Kubernetes ${kubernetes}.`,
         `The nearest is ${closest(wanted ?? "", versions)}; without a version it is ${pickRelease(offer)?.version}.`,
@@ -131,7 +132,7 @@ function chooseIdentity(
     config.podIdentities.some((listed) => listed.namespace === namespace && listed.serviceAccount === serviceAccount);
   const twice = asksForRole && identities.find(({ serviceAccount }) => isListed(serviceAccount));
   if (twice) {
-    throw unfit(
+    throw refusedSetting(
       where,
       `${namespace}/${twice.serviceAccount} is given a role both by add-on ${name} and under podIdentities.`,
       "Keep one of them.",
@@ -144,21 +145,21 @@ function chooseIdentity(
       );
   if (accounts.length === 0 && !asksForRole) {
     if (asked.irsa === undefined) return { podIdentities: [], roles: [] };
-    throw unfit(
+    throw refusedSetting(
       `${where}.irsa`,
       `Add-on ${name} has no role, so irsa has no effect.`,
       "Remove it, or add roleArn or policyArns.",
     );
   }
   if (accounts.length === 0 && asked.irsa === false) {
-    throw unfit(
+    throw refusedSetting(
       `${where}.irsa`,
       `EKS names no service account for add-on ${name}, which Pod Identity needs.`,
       "Remove irsa: false.",
     );
   }
   if (accounts.length === 0 && !arn) {
-    throw unfit(
+    throw refusedSetting(
       `${where}.policyArns`,
       `EKS names no service account for add-on ${name}, so no role can be made for it.`,
       "Bring an IRSA role with roleArn, or list its service account under podIdentities.",
@@ -199,7 +200,7 @@ export async function chooseAddons(
     fargate: config.nodeGroups.some((group) => group.type === "fargate"),
     autoPools,
   });
-  const chosen = await together(
+  const chosen = await allOrRefuse(
     unique([...defaults, ...config.addons.map((addon) => addon.name)].sort()).map(async (name) => {
       const index = config.addons.findIndex((addon) => addon.name === name);
       const asked: AddonConfig = config.addons[index] ?? { name, enabled: true, values: {} };

@@ -1,7 +1,8 @@
 import { isDenied, unless } from "../aws/errors.ts";
 import type { SubnetFacts } from "../model/facts.ts";
 import type { BroughtNetwork, Subnet } from "../model/spec.ts";
-import { type Context, together, unfit, unique } from "./context.ts";
+import { unique } from "../model/values.ts";
+import { allOrRefuse, type Context, refusedSetting } from "./context.ts";
 import { hostsControlPlane } from "./zones.ts";
 
 /** The tags by which load balancer controllers find subnets. */
@@ -11,13 +12,13 @@ type Located = Pick<SubnetFacts, "id" | "vpcId" | "zone" | "zoneId"> & { isEdge:
 
 /** The subnets with these ids, which must all be in `vpcId`. */
 export const locateSubnets = (context: Context, where: string, ids: string[], vpcId: string): Promise<Located[]> =>
-  together(
+  allOrRefuse(
     unique(ids).map(async (id) => {
       const { facts, region, account, remember } = context;
       const subnet = await remember(`subnet/${id}`, async (): Promise<Located> => {
         const [found, zones] = await Promise.all([facts.subnet(id), facts.zones()]);
         if (!found) {
-          throw unfit(
+          throw refusedSetting(
             where,
             `There is no subnet ${id} in ${region} that account ${account} owns or is shared.`,
             "Check the id, the region and the profile.",
@@ -28,7 +29,7 @@ export const locateSubnets = (context: Context, where: string, ids: string[], vp
       });
       if (subnet.vpcId !== vpcId) {
         const hint = `Use subnets of ${vpcId} or, if you meant the other VPC, set network.vpcId (--vpc-id) to ${subnet.vpcId}.`;
-        throw unfit(where, `${id} is a subnet of ${subnet.vpcId}, not of ${vpcId}.`, hint);
+        throw refusedSetting(where, `${id} is a subnet of ${subnet.vpcId}, not of ${vpcId}.`, hint);
       }
       return subnet;
     }),
@@ -59,12 +60,12 @@ async function discover({ facts, region }: Context, vpcId: string): Promise<{ pr
   const privateSubnets = subnets.filter((subnet) => !subnet.isPublic);
   if (privateSubnets.length === 0) {
     throw all.length === 0
-      ? unfit(
+      ? refusedSetting(
           "network.vpcId",
           `Found no VPC ${vpcId} with subnets in ${region}.`,
           "Check the id, the region and the profile.",
         )
-      : unfit(
+      : refusedSetting(
           "network.vpcId",
           `${vpcId} has no private subnets for the nodes.`,
           "Add private subnets in two zones, or name the subnets to use in network.privateSubnetIds (--private-subnets).",
@@ -95,7 +96,7 @@ export async function bringNetwork(context: Context, vpcId: string): Promise<Bro
   const { config, previous, remember } = context;
   const asked = config.network;
   const found = asked.privateSubnetIds ? undefined : await remember(`subnets/${vpcId}`, () => discover(context, vpcId));
-  const [privateSubnets, publicSubnets, named] = await together([
+  const [privateSubnets, publicSubnets, named] = await allOrRefuse([
     locateSubnets(context, "network.privateSubnetIds", asked.privateSubnetIds ?? found?.private ?? [], vpcId),
     locateSubnets(context, "network.publicSubnetIds", asked.publicSubnetIds ?? found?.public ?? [], vpcId),
     locateSubnets(context, "network.controlPlaneSubnetIds", asked.controlPlaneSubnetIds ?? [], vpcId),
@@ -104,7 +105,7 @@ export async function bringNetwork(context: Context, vpcId: string): Promise<Bro
   const where = named.length > 0 ? "network.controlPlaneSubnetIds" : "network.privateSubnetIds";
   const misplaced = named.find((subnet) => !canHostControlPlane(subnet));
   if (misplaced) {
-    throw unfit(
+    throw refusedSetting(
       where,
       `${misplaced.id} is in ${misplaced.zone}, where EKS has no control plane.`,
       "Use a subnet in another zone.",
@@ -115,7 +116,7 @@ export async function bringNetwork(context: Context, vpcId: string): Promise<Bro
     named.length > 0 ? named : defaultControlPlaneSubnets(privateSubnets.filter(canHostControlPlane), before);
   if (zonesIn(controlPlane).length < 2) {
     const given = (named.length > 0 ? named : privateSubnets).map(({ id, zone }) => `${id} (${zone})`);
-    throw unfit(
+    throw refusedSetting(
       where,
       `The control plane needs subnets in two zones that EKS supports, and has only ${given.join(", ")}.`,
       "Add a subnet in another zone.",

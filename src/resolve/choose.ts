@@ -2,10 +2,11 @@ import { builtInPools, usesPreset } from "../config/query.ts";
 import type { Config } from "../model/config.ts";
 import type { Facts } from "../model/facts.ts";
 import type { IamSpec, NetworkSpec, RoleSpec, Spec } from "../model/spec.ts";
+import { asStored } from "../model/values.ts";
 import { chooseAccess } from "./access.ts";
 import { chooseAddons } from "./addons.ts";
 import { bringNetwork } from "./brought-network.ts";
-import { type Context, together, unfit } from "./context.ts";
+import { allOrRefuse, type Context, refusedSetting } from "./context.ts";
 import { chooseGroup } from "./groups.ts";
 import { zoneWishes } from "./machines.ts";
 import { chooseEndpoints, makeNetwork } from "./made-network.ts";
@@ -26,7 +27,7 @@ async function chooseVersion({ config, facts, previous, region }: Context, moveT
   const offered = await facts.kubernetesVersions();
   const chosen = offered.find(({ version, isDefault }) => (asked ? version === asked : isDefault));
   if (chosen) return chosen.version;
-  throw unfit(
+  throw refusedSetting(
     "version",
     asked ? `EKS does not offer Kubernetes ${asked} in ${region}.` : `EKS names no default version in ${region}.`,
     `Choose among ${offered.map(({ version }) => version).join(", ")}.`,
@@ -50,7 +51,7 @@ function chooseOidc({ iam }: Config, roles: RoleSpec[]): IamSpec["oidc"] {
   const irsa = roles.filter((role) => role.trust.kind === "irsa");
   const made = irsa.find((role) => !role.brought);
   if (iam.oidc === false && made) {
-    throw unfit(
+    throw refusedSetting(
       "iam.oidc",
       `The role for ${made.purpose} uses IRSA, which needs the OIDC provider.`,
       "Remove iam.oidc: false. Pods on Fargate have no other way to AWS credentials.",
@@ -82,12 +83,12 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
   const autoMode = chooseAutoMode(context);
   const choosingVersion = chooseVersion(context, moveTo);
   const choosingNetwork = chooseNetwork(context);
-  const [version, network, groups, { addons, roles: addonRoles }, workloads, { creator, access }] = await together([
+  const [version, network, groups, { addons, roles: addonRoles }, workloads, { creator, access }] = await allOrRefuse([
     choosingVersion,
     choosingNetwork,
-    together(
+    allOrRefuse(
       config.nodeGroups.map(async (group) => {
-        const [version, network, identity] = await together([
+        const [version, network, identity] = await allOrRefuse([
           choosingVersion,
           choosingNetwork,
           groupRole(context, group),
@@ -96,7 +97,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
       }),
     ),
     choosingVersion.then((version) => chooseAddons(context, version, Boolean(autoMode?.role))),
-    together(config.podIdentities.map((asked, index) => chooseWorkload(context, asked, index))),
+    allOrRefuse(config.podIdentities.map((asked, index) => chooseWorkload(context, asked, index))),
     chooseAccess(context, caller.callerArn),
   ]);
 
@@ -150,5 +151,5 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
     lookups: Object.fromEntries(Object.entries(lookups).sort(([a], [b]) => (a < b ? -1 : 1))),
   };
   // As it will come back from the record, so that the two can be compared.
-  return JSON.parse(JSON.stringify(spec));
+  return asStored(spec);
 }

@@ -3,10 +3,7 @@ import { nearest as likeliest } from "../config/finding.ts";
 import type { Config } from "../model/config.ts";
 import { type Problem, Refusal } from "../model/errors.ts";
 import type { Facts } from "../model/facts.ts";
-import type { Spec } from "../model/spec.ts";
-
-/** Which cluster, where. */
-export type Place = Pick<Spec, "name" | "region" | "account" | "partition">;
+import type { Place, Spec } from "../model/spec.ts";
 
 /** What every choice is made from. */
 export interface Context extends Place {
@@ -32,20 +29,21 @@ export const refusal = (code: string, problems: Problem[], more?: string): Refus
     },
   );
 
-/** To be thrown when a setting cannot be honoured. `where` is its path in the config. */
-export const unfit = (where: string, message: string, hint: string): Refusal =>
+/** The refusal of a setting that cannot be honoured. `where` is its path in the config. */
+export const refusedSetting = (where: string, message: string, hint: string): Refusal =>
   refusal("config-unfit", [{ where, message, hint }]);
 
-export const isUnfit = (error: unknown): error is Refusal => error instanceof Refusal && error.code === "config-unfit";
+export const isRefusedSetting = (error: unknown): error is Refusal =>
+  error instanceof Refusal && error.code === "config-unfit";
 
-/** `Promise.all`, but it reports the problems of all that are unfit, each once. */
-export async function together<T extends readonly unknown[] | []>(
+/** Works as `Promise.all` does, but gathers the refused settings of all the work into one refusal. */
+export async function allOrRefuse<T extends readonly unknown[] | []>(
   work: T,
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
   const errors = (await Promise.allSettled(work)).flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
   const problems = new Map<string, Problem>();
   for (const error of errors) {
-    if (!isUnfit(error)) throw error;
+    if (!isRefusedSetting(error)) throw error;
     for (const problem of error.problems) problems.set(problem.message, problem);
   }
   if (problems.size > 0) throw refusal("config-unfit", [...problems.values()]);
@@ -56,8 +54,3 @@ export const nearest = (word: string, choices: string[]): string =>
   choices.length > 0
     ? `The nearest is "${likeliest(word, choices) ?? closest(word, choices)}".`
     : "There are none to choose from.";
-
-export const unique = <T>(items: T[]): T[] => [...new Set(items)];
-
-export const sameSet = (a: string[], b: string[]): boolean =>
-  a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));

@@ -1,21 +1,16 @@
 import { groupSizes } from "../config/sizes.ts";
+import { roleArn } from "../model/arns.ts";
 import type { FargateGroupConfig, GroupConfig, InstanceGroupConfig } from "../model/config.ts";
+import { groupName } from "../model/names.ts";
 import type { FargateGroupSpec, GroupSpec, InstanceGroupSpec, NetworkSpec } from "../model/spec.ts";
-import { isWindows, roleArn, zonesOf } from "../model/spec-queries.ts";
+import { isWindows, zonesOf } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
 import { locateSubnets } from "./brought-network.ts";
-import { type Context, unfit, unique } from "./context.ts";
-import { groupId } from "./group-id.ts";
+import type { Context } from "./context.ts";
+import { refusedSetting } from "./context.ts";
+import { groupId, keptFromCreation } from "./group-id.ts";
 import { chooseImageKind, pinImage } from "./images.ts";
-import {
-  type Brought,
-  chooseTypes,
-  groupBefore,
-  lookUpBrought,
-  lookUpTypes,
-  namedTypes,
-  pathOf,
-  zonesServing,
-} from "./machines.ts";
+import { type Brought, chooseTypes, lookUpBrought, lookUpTypes, namedTypes, pathOf, zonesServing } from "./machines.ts";
 import type { GroupRole } from "./node-roles.ts";
 import { chooseSsh } from "./ssh.ts";
 
@@ -41,7 +36,7 @@ async function allowedZones(context: Context, group: GroupConfig, network: Netwo
   const zones = zonesOf(network).sort();
   const outside = group.zones?.filter((zone) => !zones.includes(zone)) ?? [];
   if (outside.length > 0) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "zones"),
       `The network has no private subnet in ${outside.join(", ")} for group ${group.name}.`,
       `Choose among ${zones.join(", ")}.`,
@@ -57,7 +52,7 @@ function chooseDisk(context: Context, group: InstanceGroupConfig, { image }: Bro
   const least = image ? (image.volumeSizes?.[device] ?? 0) : isWindows(group) ? 50 : 20;
   const size = group.disk.size ?? Math.max(least, isWindows(group) ? DISK_GIB.windows : DISK_GIB.linux);
   if (size < least) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "disk.size"),
       `The image of group ${group.name} needs a disk of ${least} GiB, and ${size} are asked for.`,
       `Set disk.size to ${least} or more.`,
@@ -81,7 +76,7 @@ async function chooseInstances(
   const kind = chooseImageKind(context, group, types, brought);
   const zones = group.zones || group.subnetIds ? allowed : zonesServing(types, allowed);
   if (zones.length === 0) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "instanceTypes"),
       `None of the network's zones (${allowed.join(", ")}) offers ${instanceTypes.join(" or ")}.`,
       `Use another type, or a network in ${unique(types.flatMap((type) => type.zones)).join(", ")}.`,
@@ -92,6 +87,8 @@ async function chooseInstances(
   const ownLimit = (ipFamily === "ipv6" || prefixDelegation) && (group.type === "self-managed" || group.ami);
   const chosen = {
     id: "",
+    physicalName: "",
+    metadataTags: "disabled" as const,
     role: role.key,
     nodeRoleArn: undefined,
     instanceSelector: undefined,
@@ -133,6 +130,7 @@ export async function chooseGroup(context: Context, group: GroupConfig, setting:
           type: "fargate",
           name,
           id: "",
+          physicalName: "",
           role: identity.role.key,
           zones,
           subnetIds,
@@ -143,7 +141,8 @@ export async function chooseGroup(context: Context, group: GroupConfig, setting:
   const { config } = context;
   const arn = roleArn({ ...context, iam: config.iam }, identity.role);
   const id = groupId(spec, { network, roleArn: arn, tags: config.tags });
-  if (spec.type === "fargate") return { ...spec, id };
-  const before = groupBefore(context, name);
-  return { ...spec, id, metadataTags: before?.id === id ? before.metadataTags : "disabled" };
+  const existing = context.previous?.nodeGroups.find((before) => before.id === id);
+  return existing
+    ? { ...spec, ...keptFromCreation(existing) }
+    : { ...spec, id, physicalName: groupName(context, { ...spec, id }) };
 }

@@ -1,7 +1,9 @@
 import type { InstanceGroupConfig } from "../model/config.ts";
 import type { Architecture, InstanceType } from "../model/facts.ts";
 import { isWindows } from "../model/spec-queries.ts";
-import { type Context, unfit, unique } from "./context.ts";
+import { unique } from "../model/values.ts";
+import type { Context } from "./context.ts";
+import { refusedSetting } from "./context.ts";
 import { type Brought, groupBefore, pathOf } from "./machines.ts";
 
 export interface ImageKind {
@@ -107,7 +109,7 @@ export function chooseImageKind(
   brought: Brought,
 ): ImageKind {
   const problem = misfit(context, group, types, brought);
-  if (problem) throw unfit(pathOf(context, group, "instanceTypes"), problem[0], problem[1]);
+  if (problem) throw refusedSetting(pathOf(context, group, "instanceTypes"), problem[0], problem[1]);
   return imageKind(group.os, types[0]?.architecture ?? "x86_64", types[0]?.accelerator);
 }
 
@@ -126,7 +128,7 @@ export async function pinImage(
   const parameter = kind.parameters(version)[group.type === "managed" ? "release" : "imageId"];
   const value = await context.facts.parameter(parameter);
   if (!value) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "os"),
       `AWS has no ${kind.amiType} image for Kubernetes ${version} in ${context.region} (SSM parameter ${parameter}).`,
       "Use another os, instance type or version, or bring an image with ami.",

@@ -3,7 +3,8 @@ import type { InstanceGroupConfig } from "../model/config.ts";
 import type { Architecture, Image, InstanceSelector, InstanceType, LaunchTemplate } from "../model/facts.ts";
 import type { InstanceGroupSpec } from "../model/spec.ts";
 import { isInstanceGroup } from "../model/spec-queries.ts";
-import { type Context, isUnfit, sameSet, together, unfit } from "./context.ts";
+import { sameSet } from "../model/values.ts";
+import { allOrRefuse, type Context, isRefusedSetting, refusedSetting } from "./context.ts";
 import { DEFAULT_ZONE_COUNT } from "./zones.ts";
 
 /** General-purpose types with 2 vCPUs and 8 GiB, best first. Every region has one of each list. */
@@ -30,7 +31,7 @@ export const groupBefore = (context: Context, name: string): InstanceGroupSpec |
 export async function lookUpBrought(context: Context, group: InstanceGroupConfig): Promise<Brought> {
   const { facts, region, remember, upgrading } = context;
   const missing = (key: string, what: string) =>
-    unfit(
+    refusedSetting(
       pathOf(context, group, key),
       `There is no ${what} in ${region} that this account may use.`,
       "Check the id and the region.",
@@ -51,7 +52,7 @@ export async function lookUpBrought(context: Context, group: InstanceGroupConfig
       () => !upgrading,
     ));
   if (template?.forbidden.length) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "launchTemplate"),
       `Launch template ${asked?.id} sets ${template.forbidden.join(" and ")}, which EKS does not accept for a managed group.`,
       "Make a version of it without that, and name the version here.",
@@ -68,13 +69,13 @@ export async function lookUpBrought(context: Context, group: InstanceGroupConfig
 }
 
 export const lookUpTypes = (context: Context, group: InstanceGroupConfig, names: string[]): Promise<OfferedType[]> =>
-  together(
+  allOrRefuse(
     names.map((name) =>
       context.remember(`instance-type/${name}`, async () => {
         const { facts, region } = context;
         const [type, zones] = await Promise.all([facts.instanceType(name), facts.zonesOffering(name)]);
         if (type && zones.length > 0) return { ...type, zones };
-        throw unfit(
+        throw refusedSetting(
           pathOf(context, group, "instanceTypes"),
           `EC2 offers no instance type ${name} in ${region}.`,
           `Check its spelling, or list the types with: aws ec2 describe-instance-type-offerings --region ${region}`,
@@ -86,7 +87,7 @@ export const lookUpTypes = (context: Context, group: InstanceGroupConfig, names:
 /** The types that the user settled, here or in the template. Their order is kept: EKS replaces a group for a new one. */
 export function namedTypes(context: Context, group: InstanceGroupConfig, { template }: Brought): string[] | undefined {
   if (template?.instanceType && (group.instanceTypes || group.instanceSelector)) {
-    throw unfit(
+    throw refusedSetting(
       pathOf(context, group, "instanceTypes"),
       `The launch template of group ${group.name} already sets the instance type ${template.instanceType}.`,
       "Remove instanceTypes, or take the type out of the template.",
@@ -113,7 +114,7 @@ async function mostOffered(
   );
   const widest = Math.max(0, ...reaches);
   if (widest > 0) return candidates.filter((_, index) => reaches[index] === widest);
-  throw unfit(
+  throw refusedSetting(
     pathOf(context, group, group.instanceSelector ? "instanceSelector" : "instanceTypes"),
     `No ${group.instanceSelector ? "current instance type of that size" : "default instance type"} is offered in ${zones.join(", ")}.`,
     "Choose one with instanceTypes or --instance-type.",
@@ -177,9 +178,11 @@ async function wishOf(context: Context, group: InstanceGroupConfig, zones: strin
   return offers.find((offer) => offer.length >= DEFAULT_ZONE_COUNT) ?? offers.flat();
 }
 
-/** For each group, the zones of the region in which it could run. An unfit group is reported later, with the others. */
+/** For each group, the zones of the region in which it could run. A group that is refused is reported later, with the others. */
 export async function zoneWishes(context: Context): Promise<string[][]> {
   const zones = (await context.facts.zones()).map((zone) => zone.name);
   const groups = context.config.nodeGroups.filter((group) => group.type !== "fargate");
-  return Promise.all(groups.map(async (group) => (await unless(wishOf(context, group, zones), isUnfit)) ?? []));
+  return Promise.all(
+    groups.map(async (group) => (await unless(wishOf(context, group, zones), isRefusedSetting)) ?? []),
+  );
 }

@@ -1,16 +1,17 @@
 import { DEFAULT_CIDR } from "../config/rules/network.ts";
 import type { AddonSpec, MadeNetwork, PodIdentitySpec } from "../model/spec.ts";
-import { type Context, together, unfit, unique } from "./context.ts";
+import { unique } from "../model/values.ts";
+import { allOrRefuse, type Context, refusedSetting } from "./context.ts";
 import { DEFAULT_ZONE_COUNT, hostsControlPlane, layOutZones, pickZones } from "./zones.ts";
 
 async function checkNamedZones({ facts, region }: Context, where: string, names: string[]): Promise<void> {
   const zones = await facts.zones();
   const usable = zones.filter((zone) => hostsControlPlane(zone.id)).map((zone) => zone.name);
-  await together(
+  await allOrRefuse(
     names.map(async (name) => {
       if (usable.includes(name)) return;
       const known = zones.some((zone) => zone.name === name);
-      throw unfit(
+      throw refusedSetting(
         where,
         known ? `EKS has no control plane in ${name}.` : `${name} is not an availability zone of ${region}.`,
         `Choose among ${usable.join(", ")}.`,
@@ -30,11 +31,11 @@ async function chooseZones(context: Context, before: string[], wishes: () => Pro
   if (before.length > 0 && (asked ?? before.length) === before.length) return before;
 
   const named = unique(config.nodeGroups.flatMap((group) => group.zones ?? []));
-  const [zones, wished] = await together([facts.zones(), wishes(), checkNamedZones(context, "nodeGroups", named)]);
+  const [zones, wished] = await allOrRefuse([facts.zones(), wishes(), checkNamedZones(context, "nodeGroups", named)]);
   const count = asked ?? Math.max(DEFAULT_ZONE_COUNT, named.length);
   const picked = pickZones(zones, count, [...named, ...before], wished);
   if (picked.length < (asked ?? 2)) {
-    throw unfit(
+    throw refusedSetting(
       "network.zones",
       `${region} has ${picked.length} zones that EKS supports (${picked.join(", ")}), and ${asked ?? 2} are needed.`,
       "Ask for fewer zones, or use another region.",
@@ -93,18 +94,18 @@ export async function chooseEndpoints(
   const implied = network.nat === "none" ? [...NODE_ENDPOINTS, ...impliedEndpoints(context, addons, identities)] : [];
   // S3 always has its gateway.
   const keys = unique([...implied, ...config.network.endpoints]).filter((key) => key !== "s3");
-  return together(
+  return allOrRefuse(
     keys.sort().map(async (key) => {
       const service = await remember(`endpoint/${key}`, async () => {
         const found = await facts.endpointService(key);
         if (found) return found;
         throw implied.includes(key)
-          ? unfit(
+          ? refusedSetting(
               "network.nat",
               `${region} has no VPC endpoint for ${key}, which this cluster calls.`,
               "Use a NAT gateway.",
             )
-          : unfit(
+          : refusedSetting(
               "network.endpoints",
               `${region} has no VPC endpoint service "${key}".`,
               'Give the part after the region in a name that "aws ec2 describe-vpc-endpoint-services" lists, such as logs.',
@@ -112,7 +113,7 @@ export async function chooseEndpoints(
       });
       const zones = network.zones.map((zone) => zone.name).filter((zone) => service.zones.includes(zone));
       if (zones.length === 0) {
-        throw unfit(
+        throw refusedSetting(
           "network.zones",
           `The VPC endpoint for ${key} is offered in none of the network's zones.`,
           `It is offered in ${service.zones.join(", ")}.`,

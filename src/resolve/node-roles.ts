@@ -1,11 +1,15 @@
 import { isDenied } from "../aws/errors.ts";
+import { nameInArn } from "../model/arns.ts";
 import type { GroupConfig, SelfManagedGroupConfig } from "../model/config.ts";
 import { digest } from "../model/names.ts";
+import { awsPolicy, ec2Principal } from "../model/policy-documents.ts";
 import type { RoleSpec } from "../model/spec.ts";
-import { isWindows, nameInArn } from "../model/spec-queries.ts";
-import { type Context, unfit, unique } from "./context.ts";
+import { isWindows } from "../model/spec-queries.ts";
+import { unique } from "../model/values.ts";
+import type { Context } from "./context.ts";
+import { refusedSetting } from "./context.ts";
 import { pathOf } from "./machines.ts";
-import { awsPolicy, cniPermissions, defineRole, ec2Principal, trustService, WITH_SESSION_TAGS } from "./roles.ts";
+import { cniPermissions, defineRole, trustService, WITH_SESSION_TAGS } from "./roles.ts";
 
 export interface GroupRole {
   role: RoleSpec;
@@ -78,7 +82,7 @@ async function roleInProfile(
     const profile = await context.facts.instanceProfile(name).catch((error: unknown) => {
       if (!isDenied(error)) throw error;
       if (stated) return { roleArn: stated };
-      throw unfit(
+      throw refusedSetting(
         where,
         `The role in instance profile ${name} needs an access entry, and you may not read the profile.`,
         "Allow iam:GetInstanceProfile, or give the role's ARN too, as iam.nodeRoleArn.",
@@ -86,12 +90,12 @@ async function roleInProfile(
     });
     if (profile?.roleArn) return profile.roleArn;
     throw profile
-      ? unfit(
+      ? refusedSetting(
           where,
           `Instance profile ${name} holds no role.`,
           "Add the node role with: aws iam add-role-to-instance-profile",
         )
-      : unfit(
+      : refusedSetting(
           where,
           `There is no instance profile ${name} in account ${context.account}.`,
           "Give its name, without a path.",
@@ -100,7 +104,7 @@ async function roleInProfile(
   const agrees = (arn: string) => !group.nodeRoleArn || nameInArn(group.nodeRoleArn) === nameInArn(arn);
   const held = await context.remember(`instance-profile/${name}`, lookUp, (arn) => !context.upgrading && agrees(arn));
   if (agrees(held)) return held;
-  throw unfit(
+  throw refusedSetting(
     pathOf(context, group, "nodeRoleArn"),
     `Instance profile ${name} holds ${held}, not ${group.nodeRoleArn}.`,
     "Nodes get the profile's role: remove nodeRoleArn, or bring a profile that holds it.",
@@ -181,7 +185,7 @@ export function mergeNodeRoles(roles: RoleSpec[]): RoleSpec[] {
     if (!first) {
       merged.push({ ...role });
     } else if (first.accessEntry !== role.accessEntry) {
-      throw unfit(
+      throw refusedSetting(
         role.setting,
         `${role.brought?.arn} cannot serve both ${first.purpose} and ${role.purpose}: a role has one access entry, of one type.`,
         "Bring a separate role for each.",

@@ -1,7 +1,7 @@
+import { clusterArn, iamArn } from "../model/arns.ts";
 import { CLUSTER_NAME_TAG, clusterTag, KARPENTER_POOL_TAG as POOL } from "../model/names.ts";
-import type { PodIdentitySpec, PolicyDocument } from "../model/spec.ts";
-import type { Place } from "./context.ts";
-import { actions, allow, document, ec2Principal } from "./roles.ts";
+import { actions, allow, document, ec2Principal } from "../model/policy-documents.ts";
+import type { Place, PodIdentitySpec, PolicyDocument } from "../model/spec.ts";
 
 export type Preset = NonNullable<PodIdentitySpec["preset"]>;
 
@@ -104,8 +104,8 @@ export const clusterAutoscalerPolicy = ({ name, partition, region, account }: Pl
 /** Karpenter may create only with this cluster's tags, and change or delete only what carries them. */
 export function karpenterPolicy(place: Place, own: { nodeRoleArn: string; queueName: string }): PolicyDocument {
   const { name, partition, region, account } = place;
-  const cluster = `arn:${partition}:eks:${region}:${account}:cluster/${name}`;
-  const profiles = `arn:${partition}:iam::${account}:instance-profile/*`;
+  const cluster = clusterArn(place);
+  const profiles = iamArn(place, "instance-profile/*");
   const ec2 = (...kinds: string[]) => kinds.map((kind) => `arn:${partition}:ec2:${region}:*:${kind}/*`);
   const launched = ec2("fleet", "instance", "launch-template", "network-interface", "spot-instances-request", "volume");
   const launch = actions("ec2", "CreateFleet RunInstances");

@@ -1,47 +1,23 @@
 import { physicalName } from "../model/names.ts";
-import type { PolicyDocument, RoleSpec } from "../model/spec.ts";
-import { type Place, unfit } from "./context.ts";
+import { actions, allow, awsPolicy, document, INLINE_LIMIT } from "../model/policy-documents.ts";
+import type { Place, PolicyDocument, RoleSpec } from "../model/spec.ts";
+import { refusedSetting } from "./context.ts";
 
 /** The parts from which every role is put together. */
-
-export const document = (...Statement: PolicyDocument["Statement"]): PolicyDocument => ({
-  Version: "2012-10-17",
-  Statement,
-});
-
-export const allow = (Action: string[], Resource: string | string[] = "*", Condition?: Record<string, unknown>) => ({
-  Effect: "Allow",
-  Action,
-  Resource,
-  ...(Condition && { Condition }),
-});
-
-/** `actions("ec2", "DescribeVpcs DescribeSubnets")`. */
-export const actions = (service: string, names: string): string[] =>
-  names
-    .trim()
-    .split(/\s+/)
-    .map((name) => `${service}:${name}`);
 
 /** A user's policy document, under the name that it has on the role. */
 export const inlinePolicy = (policy?: Record<string, unknown>): RoleSpec["inlinePolicies"] =>
   policy ? { inline: { ...document(), ...policy, Statement: [policy.Statement].flat() } as PolicyDocument } : {};
 
-/** IAM's limit on all the inline policies of a role, white space aside. */
-export const INLINE_LIMIT = 10_240;
-
 export function withinLimit(where: string, policies: RoleSpec["inlinePolicies"]): RoleSpec["inlinePolicies"] {
   const size = Object.values(policies).reduce((sum, policy) => sum + JSON.stringify(policy).length, 0);
   if (size <= INLINE_LIMIT) return policies;
-  throw unfit(
+  throw refusedSetting(
     where,
     `With ${where}, the role's inline policies come to ${size} characters, and IAM allows ${INLINE_LIMIT}.`,
     "Make a managed policy of it and list that under policyArns.",
   );
 }
-
-export const awsPolicy = ({ partition }: Pick<Place, "partition">, name: string): string =>
-  `arn:${partition}:iam::aws:policy/${name}`;
 
 export const trustService = (
   Service: string,
@@ -53,15 +29,6 @@ export const trustService = (
 });
 
 export const WITH_SESSION_TAGS = ["sts:AssumeRole", "sts:TagSession"];
-
-const EC2_PRINCIPALS: Record<string, string> = {
-  "aws-cn": "ec2.amazonaws.com.cn",
-  "aws-iso": "ec2.c2s.ic.gov",
-  "aws-iso-b": "ec2.sc2s.sgov.gov",
-};
-
-export const ec2Principal = ({ partition }: Pick<Place, "partition">): string =>
-  EC2_PRINCIPALS[partition] ?? "ec2.amazonaws.com";
 
 export const workloadTrust = (irsa: boolean, namespace: string, serviceAccount: string): RoleSpec["trust"] =>
   irsa ? { kind: "irsa", namespace, serviceAccount } : trustService("pods.eks.amazonaws.com", WITH_SESSION_TAGS);

@@ -3,17 +3,18 @@ import { homedir } from "node:os";
 import type { InstanceGroupConfig } from "../model/config.ts";
 import { messageOf } from "../model/errors.ts";
 import type { InstanceGroupSpec, NetworkSpec } from "../model/spec.ts";
-import { type Context, unfit } from "./context.ts";
+import type { Context } from "./context.ts";
+import { refusedSetting } from "./context.ts";
 import { pathOf } from "./machines.ts";
 
 /** Only what is plainly a public key is kept, since it goes into the record. */
 async function readPublicKey(path: string, where: string): Promise<string> {
   const hint = "Give the path of an RSA or Ed25519 public key, which usually ends in .pub.";
   const text = await readFile(path.replace(/^~/, homedir), "utf8").catch((error: unknown) => {
-    throw unfit(where, `Cannot read the SSH key ${path}: ${messageOf(error)}`, hint);
+    throw refusedSetting(where, `Cannot read the SSH key ${path}: ${messageOf(error)}`, hint);
   });
   if (/^ssh-(rsa|ed25519) [A-Za-z0-9+/=]+( .*)?$/.test(text.trim())) return text.trim();
-  throw unfit(where, `${path} does not hold one public key that EC2 accepts.`, hint);
+  throw refusedSetting(where, `${path} does not hold one public key that EC2 accepts.`, hint);
 }
 
 export async function chooseSsh(

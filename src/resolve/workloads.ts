@@ -1,9 +1,12 @@
 import { disablesAddon, usesPreset } from "../config/query.ts";
+import { roleArn } from "../model/arns.ts";
 import type { Config } from "../model/config.ts";
 import { physicalName } from "../model/names.ts";
+import { allow, document } from "../model/policy-documents.ts";
 import type { CapabilitySpec, PodIdentitySpec, PolicyDocument, RoleSpec } from "../model/spec.ts";
-import { matchesPattern, roleArn } from "../model/spec-queries.ts";
-import { type Context, unfit } from "./context.ts";
+import { matchesPattern } from "../model/spec-queries.ts";
+import type { Context } from "./context.ts";
+import { refusedSetting } from "./context.ts";
 import { fargateSelectors } from "./groups.ts";
 import { karpenterNodeRole } from "./node-roles.ts";
 import {
@@ -13,16 +16,7 @@ import {
   PRESET_NAMESPACE,
   type Preset,
 } from "./presets.ts";
-import {
-  allow,
-  defineRole,
-  document,
-  inlinePolicy,
-  trustService,
-  WITH_SESSION_TAGS,
-  withinLimit,
-  workloadTrust,
-} from "./roles.ts";
+import { defineRole, inlinePolicy, trustService, WITH_SESSION_TAGS, withinLimit, workloadTrust } from "./roles.ts";
 
 export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
 
@@ -43,7 +37,7 @@ export const hasPodIdentity = (config: Config): boolean =>
 /** A cluster with no compute yet gets the agent too, for the nodes that come later. */
 export function requireAgent(config: Config, where: string, who: string): void {
   if (hasPodIdentity(config) || (config.nodeGroups.length === 0 && !disablesAddon(config, POD_IDENTITY_AGENT))) return;
-  throw unfit(
+  throw refusedSetting(
     `${where}.irsa`,
     `${who} cannot use Pod Identity, since no node runs its agent.`,
     "Remove irsa: false; in an eksctl file, list it under iam.serviceAccounts.",
@@ -80,7 +74,7 @@ export async function chooseWorkload(
   const irsa = asked.irsa ?? (mayRunOnFargate(config, namespace) || !hasPodIdentity(config));
   if (!irsa) requireAgent(config, where, `${namespace}/${serviceAccount}`);
   if (irsa && (targetRoleArn || disableSessionTags)) {
-    throw unfit(
+    throw refusedSetting(
       where,
       `${namespace}/${serviceAccount} uses IRSA, and targetRoleArn and disableSessionTags are for Pod Identity.`,
       "Remove them, or set irsa: false and keep the pod off Fargate.",

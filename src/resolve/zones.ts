@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 import type { Zone } from "../model/facts.ts";
 import type { MadeNetwork } from "../model/spec.ts";
-import { unfit } from "./context.ts";
+import { refusedSetting } from "./context.ts";
 
 /** EKS's guide lists these, and no API does. Zone names map to other ids in every account. */
 const NO_CONTROL_PLANE = ["use1-az3", "usw1-az2", "cac1-az3"];
@@ -45,7 +45,7 @@ export function layOutZones(cidr: string, names: string[], before: MadeNetwork["
   const [total, privateSize, publicSize] = [addressesIn(cidr), 2 ** (32 - privatePrefix), 2 ** (32 - publicPrefix)];
   const places = privatePrefix > SMALLEST_SUBNET ? 0 : Math.floor(total / (privateSize + publicSize));
   if (places < names.length) {
-    throw unfit(
+    throw refusedSetting(
       "network.cidr",
       `${cidr} is too small for a private and a public subnet in each of ${names.length} zones.`,
       "Use a larger range, such as a /16, or fewer zones.",

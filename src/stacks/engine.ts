@@ -3,9 +3,10 @@ import { mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Failure, Interrupted } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
+import type { Step } from "../model/resource.ts";
 import type { StackName } from "../programs/inputs.ts";
 import { engineFailure } from "./faults.ts";
-import type { FromWorker, Handover, Operation, Step, ToWorker } from "./protocol.ts";
+import type { FromWorker, Handover, Operation, ToWorker } from "./protocol.ts";
 
 export interface Listeners {
   onStep?(status: "started" | "done" | "failed", step: Step): void;

@@ -1,7 +1,9 @@
 import { Failure, Refusal } from "../model/errors.ts";
+import type { Step } from "../model/resource.ts";
 import type { StackName } from "../programs/inputs.ts";
-import type { Fault, Operation, Step } from "./protocol.ts";
-import { subjectOf } from "./subjects.ts";
+import { labelOf } from "../resources/index.ts";
+import { isNoise, plainMessage } from "./fault-text.ts";
+import type { Fault, Operation } from "./protocol.ts";
 
 const AGAIN = "run the same command again: it goes on from here.";
 
@@ -65,24 +67,9 @@ const ADVICE: { pattern: RegExp; code: string; hint: string }[] = [
   },
 ];
 
-/** What the engine adds after the real cause. */
-const NOISE = /^(update|preview|refresh|destroy) (failed|cancell?ed)$|^One or more errors occurred/;
-
-const tidy = (message: string): string =>
-  message
-    .replace(
-      /<\{%.*?%\}>|\d+ errors? occurred:|^\s*\* |sdk-v2\/provider2\.go:\d+: sdk\.helper_schema:|: provider=aws@\S+/gm,
-      "",
-    )
-    .replace(/\n\s+at .*/g, "")
-    .replace(/\s+/g, " ")
-    .trim();
-
-export const isNoise = ({ message }: Fault): boolean => NOISE.test(tidy(message));
-
 export class EngineFailure extends Failure {
   /** Creates that failed, though what they were to make may be there. */
-  doubtful: Step[] = [];
+  uncertainCreates: Step[] = [];
 }
 
 /** The first real cause, once, with advice. The rest is in the log. */
@@ -93,7 +80,7 @@ export function engineFailure(
   steps: Map<string, Step>,
 ): Failure {
   const fault = faults.find((candidate) => !isNoise(candidate)) ?? faults[0];
-  const cause = tidy(fault?.message ?? "the engine gave no reason");
+  const cause = plainMessage(fault?.message ?? "the engine gave no reason");
   if (verb === "preview" && /marked for protection|is protected/.test(cause))
     return protectedRefusal(cause.match(/::([^:"]+)"/)?.[1]);
 
@@ -105,17 +92,17 @@ export function engineFailure(
       : verb === "preview"
         ? `Could not plan the ${stack} stack`
         : step
-          ? `Could not ${step.action} ${subjectOf(step)}`
+          ? `Could not ${step.action} ${labelOf(step)}`
           : `The ${stack} stack failed`;
   const { code, hint } = ADVICE.find(({ pattern }) => pattern.test(cause)) ?? {
     code: planning ? "plan-failed" : "stack-failed",
     hint: `--verbose shows the engine's output. Mend the cause and ${AGAIN}`,
   };
-  const doubtful = faults
+  const uncertainCreates = faults
     .filter(({ message }) => EXISTS.test(message) || UNANSWERED.test(message))
     .flatMap(({ urn = "" }) => steps.get(urn) ?? [])
     .filter(({ action }) => action === "create" || action === "replace");
-  return Object.assign(new EngineFailure(code, `${what}: ${cause}`, { hint }), { doubtful });
+  return Object.assign(new EngineFailure(code, `${what}: ${cause}`, { hint }), { uncertainCreates });
 }
 
 export const protectedRefusal = (subject = "a protected resource"): Refusal =>

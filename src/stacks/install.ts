@@ -1,14 +1,15 @@
 import { Interrupted } from "../model/errors.ts";
-import { slices } from "../programs/inputs.ts";
+import { natGatewayCount } from "../model/spec-queries.ts";
 import type { ClusterOutputs, IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
-import { TYPE } from "../programs/types.ts";
+import { TYPE } from "../resources/index.ts";
 import { applyStack } from "./apply-stack.ts";
-import { clusterInput, type Plan } from "./preview.ts";
+import { stackInputs } from "./inputs.ts";
+import type { StackDiff } from "./preview.ts";
 import { typicalSeconds } from "./progress.ts";
-import { type Run, together } from "./run.ts";
+import { type Run, runTogether } from "./run.ts";
 
 /** A value that one stack hands to another. It fails when the run is stopped first. */
-function expected<T>(signal: AbortSignal): { value: Promise<T>; give(value: T): void } {
+function awaitHandover<T>(signal: AbortSignal): { value: Promise<T>; give(value: T): void } {
   let give: (value: T) => void = () => {};
   const value = new Promise<T>((resolve, reject) => {
     give = resolve;
@@ -19,30 +20,30 @@ function expected<T>(signal: AbortSignal): { value: Promise<T>; give(value: T): 
   return { value, give };
 }
 
-const toCreate = (...types: string[]): number =>
+const secondsToCreate = (...types: string[]): number =>
   types.reduce((sum, type) => sum + (typicalSeconds({ type, action: "create", diffs: [] }) ?? 0), 0);
 
 /**
  * Makes a cluster that has no control plane yet. The control plane starts once the roles and subnets exist, nodes wait
  * for the finished network, and the issuer goes back to the iam stack for the OIDC provider and IRSA roles.
  */
-export async function install(run: Run, plan: Plan): Promise<Outputs> {
-  const { spec } = plan;
-  const [iam, network, cluster] = await together<[IamOutputs, NetworkOutputs, ClusterOutputs]>(run, (shared) => {
-    const subnets = expected<NetworkOutputs>(shared.signal);
-    const issuer = expected<string>(shared.signal);
-    const hasNat = spec.network.kind === "made" && spec.network.nat !== "none";
+export async function installStacks(run: Run, diff: StackDiff): Promise<Outputs> {
+  const { spec } = diff;
+  const inputs = stackInputs(diff, diff.upstream);
+  const [iam, network, cluster] = await runTogether<[IamOutputs, NetworkOutputs, ClusterOutputs]>(run, (shared) => {
+    const subnets = awaitHandover<NetworkOutputs>(shared.signal);
+    const issuer = awaitHandover<string>(shared.signal);
 
-    const roles = applyStack(shared, plan, "iam", { input: { spec: slices.iam(spec) } });
-    const networkDone = applyStack(shared, plan, "network", {
-      input: { spec: slices.network(spec) },
-      typicalSeconds: hasNat ? toCreate(TYPE.natGateway) : undefined,
+    const roles = applyStack(shared, diff, "iam", { input: inputs.iam });
+    const networkDone = applyStack(shared, diff, "network", {
+      input: inputs.network,
+      typicalSeconds: natGatewayCount(spec.network) > 0 ? secondsToCreate(TYPE.natGateway) : undefined,
       onHandover: (handover) => handover.key === "subnets" && subnets.give(handover.value),
     });
     const iamDone = roles.then(async (first) => {
       if (!spec.iam.oidc) return first;
-      const input = { spec: slices.iam(spec), issuer: await issuer.value };
-      return applyStack(shared, plan, "iam", { input, note: "OIDC" });
+      const input = { ...inputs.iam, issuer: await issuer.value };
+      return applyStack(shared, diff, "iam", { input, note: "OIDC" });
     });
     const clusterDone = Promise.all([roles, subnets.value]).then(([iam, network]) => {
       const engine = shared.engines.cluster;
@@ -55,9 +56,9 @@ export async function install(run: Run, plan: Plan): Promise<Outputs> {
         (value) => engine.hand({ type: "handover", key: "iamDone", value }),
         () => {},
       );
-      return applyStack(shared, plan, "cluster", {
-        input: { ...clusterInput(plan, { iam, network }), first: true },
-        typicalSeconds: toCreate(TYPE.cluster, TYPE.nodeGroup, TYPE.addon),
+      return applyStack(shared, diff, "cluster", {
+        input: { ...stackInputs(diff, { iam, network }).cluster, first: true },
+        typicalSeconds: secondsToCreate(TYPE.cluster, TYPE.nodeGroup, TYPE.addon),
         onHandover: (handover) => handover.key === "issuer" && issuer.give(handover.value),
       });
     });

@@ -6,10 +6,11 @@ import {
   type Stack,
   type StepEventMetadata,
 } from "@pulumi/pulumi/automation/index.js";
+import type { Step } from "../model/resource.ts";
 import type { Exchange } from "../programs/inputs.ts";
 import { PROJECT } from "../state/checkpoint.ts";
-import { isNoise } from "./faults.ts";
-import type { Fault, FromWorker, Step, ToWorker } from "./protocol.ts";
+import { isNoise } from "./fault-text.ts";
+import type { Fault, FromWorker, ToWorker } from "./protocol.ts";
 import { isDeletesHeld, selectStackQuietly } from "./sdk-workarounds.ts";
 
 type Request = Extract<ToWorker, { type: "run" }>;

@@ -1,23 +1,15 @@
 import type { Host } from "../model/host.ts";
-import { TYPE } from "../programs/types.ts";
-import { isAws } from "../state/checkpoint.ts";
+import type { Step } from "../model/resource.ts";
+import { isAws } from "../model/resource.ts";
+import { labelOf, rowOf, TYPE } from "../resources/index.ts";
 import type { Listeners } from "./engine.ts";
-import type { Step } from "./protocol.ts";
-import { subjectOf } from "./subjects.ts";
 
-/** Medians of small samples of public logs. */
-const TYPICAL_SECONDS: Record<string, Partial<Record<Step["action"], number>>> = {
-  [TYPE.natGateway]: { create: 97, delete: 52 },
-  [TYPE.cluster]: { create: 566, delete: 180 },
-  [TYPE.nodeGroup]: { create: 119, delete: 381 },
-  [TYPE.addon]: { create: 25 },
-};
 const UPGRADE_SECONDS = 450;
 
 const DOING = { create: "creating", update: "updating", replace: "replacing", delete: "deleting" };
 
 export function typicalSeconds({ type, action, diffs }: Pick<Step, "type" | "action" | "diffs">): number | undefined {
-  return type === TYPE.cluster && diffs.includes("version") ? UPGRADE_SECONDS : TYPICAL_SECONDS[type]?.[action];
+  return type === TYPE.cluster && diffs.includes("version") ? UPGRADE_SECONDS : rowOf({ type })?.typicalSeconds[action];
 }
 
 /** Shows an engine's steps under a stage. */
@@ -25,6 +17,6 @@ export const showSteps =
   (host: Host, stage: string): NonNullable<Listeners["onStep"]> =>
   (status, step) => {
     if (!isAws(step)) return;
-    const title = `${DOING[step.action]} ${subjectOf(step)}`;
+    const title = `${DOING[step.action]} ${labelOf(step)}`;
     host.notify({ type: "step", stage, id: step.urn, title, status, typicalSeconds: typicalSeconds(step) });
   };

@@ -1,5 +1,5 @@
+import type { Step } from "../model/resource.ts";
 import type { Handovers, Inputs, StackName } from "../programs/inputs.ts";
-import type { StateResource } from "../state/checkpoint.ts";
 
 /** One run of the engine on one stack. */
 export interface Operation<S extends StackName = StackName> {
@@ -15,14 +15,6 @@ export interface Operation<S extends StackName = StackName> {
   /** For a destroy: only these URNs and what depends on them. */
   targets?: string[];
   replace?: string[];
-}
-
-/** What the engine does, or will do, to one resource. */
-export interface Step extends Pick<StateResource, "urn" | "type" | "inputs"> {
-  action: "create" | "update" | "replace" | "delete";
-  oldInputs?: StateResource["inputs"];
-  /** The top-level properties that differ. */
-  diffs: string[];
 }
 
 export type Handover = { [K in keyof Handovers]: { type: "handover"; key: K; value: Handovers[K] } }[keyof Handovers];

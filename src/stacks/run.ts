@@ -84,7 +84,7 @@ export async function withRun<T>(
  * Runs tasks side by side. The first failure asks the others to stop, and is thrown once they have, so that nothing is
  * still writing when the lock is released.
  */
-export async function together<T extends unknown[]>(
+export async function runTogether<T extends unknown[]>(
   run: Run,
   tasks: (run: Run) => { [K in keyof T]: Promise<T[K]> },
 ): Promise<T> {

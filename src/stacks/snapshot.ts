@@ -2,47 +2,59 @@ import { isDeepStrictEqual } from "node:util";
 import { describeControlPlane, waitUntilDeleted } from "../aws/control-plane.ts";
 import { Failure, Refusal } from "../model/errors.ts";
 import { type Drift, stage } from "../model/host.ts";
+import type { Spec } from "../model/spec.ts";
 import { STACKS, type StackName } from "../programs/inputs.ts";
+import type { Outputs } from "../programs/outputs.ts";
 import {
   type Checkpoints,
+  outputsOf,
   pendingOperations,
   perStack,
   readCheckpoints,
   writeCheckpoints,
 } from "../state/checkpoint.ts";
+import { withoutForeignResources } from "../state/checkpoint-edits.ts";
 import { driftBetween } from "../state/drift.ts";
 import { readLock, withLock } from "../state/lock.ts";
-import { type ClusterRecord, readRecord } from "../state/record.ts";
-import { disown } from "./recover/claims.ts";
+import { readRecord, vouchedSpec } from "../state/record.ts";
+import type { ClusterRecord } from "../state/record-schema.ts";
 import { refresh } from "./refresh.ts";
 import type { Run } from "./run.ts";
 
 /** The state as it was read, and a private copy of it brought in line with AWS. Taking one writes nothing. */
 export interface Snapshot {
   record?: ClusterRecord;
+  /** The Spec that the stored checkpoints are known to have been made from by this build, if any. */
+  vouched?: Spec;
   stored: Checkpoints;
   current: Checkpoints;
   drift: Record<StackName, Drift[]>;
 }
 
 export async function takeSnapshot(run: Run, record: ClusterRecord | undefined): Promise<Snapshot> {
-  const [stored] = await Promise.all([readCheckpoints(run.store), record && outwaitDeletion(run)]);
+  const [stored] = await Promise.all([readCheckpoints(run.store), record && waitForRunningDeletion(run)]);
   const recovered = await perStack(async (stack) => {
     if (pendingOperations(stored[stack]).length === 0) return stored[stack];
-    const { recover } = await import("./recover/pending-operations.ts");
-    return recover(run, stored[stack]);
+    const { resolvePendingOperations } = await import("./recover/pending-operations.ts");
+    return resolvePendingOperations(run, stored[stack]);
   });
   const refreshed = await (record
     ? stage(run.host, { id: "refresh", title: "Comparing the state with AWS" }, () => refresh(run, recovered))
     : refresh(run, recovered));
-  const current = await perStack(async (stack) => disown(stored[stack], refreshed[stack]));
+  const current = await perStack(async (stack) => withoutForeignResources(refreshed[stack], stored[stack]));
   await writeCheckpoints(run.scratch, current);
   const drift = await perStack(async (stack) => driftBetween(stored[stack], current[stack]));
-  return { record, stored, current, drift };
+  return { record, vouched: vouchedSpec(record, stored), stored, current, drift };
 }
 
-/** Neither a destroy that was stopped nor the console leaves a pending operation for this. */
-async function outwaitDeletion({ aws, name, store, host, signal }: Run): Promise<void> {
+export const storedOutputs = ({ current }: Snapshot): Outputs => ({
+  iam: outputsOf(current, "iam"),
+  network: outputsOf(current, "network"),
+  cluster: outputsOf(current, "cluster"),
+});
+
+/** A control plane that is being deleted has no pending operation in the state, so AWS is asked. */
+async function waitForRunningDeletion({ aws, name, store, host, signal }: Run): Promise<void> {
   // A preview may meet a destroy that is alive, and is not to wait for it.
   if ((await describeControlPlane(aws, name))?.status !== "DELETING" || (await readLock(store))) return;
   await stage(host, { id: "deleting", title: "Waiting for AWS to delete the control plane" }, () =>

@@ -1,29 +1,29 @@
-import { type Inputs, type StackName, slices } from "../programs/inputs.ts";
-import type { IamOutputs, NetworkOutputs, Outputs } from "../programs/outputs.ts";
-import { awsResources, logicalName, outputsOf, readCheckpoint } from "../state/checkpoint.ts";
-import { applyStack, type Pass } from "./apply-stack.ts";
-import {
-  clusterInput,
-  type Goal,
-  halfMade,
-  issuerOf,
-  isUnchanged,
-  type Plan,
-  planCluster,
-  sameUpstream,
-} from "./preview.ts";
-import type { Step } from "./protocol.ts";
-import { removeDeadEntries } from "./recover/stale-access-entries.ts";
-import { endingAutoMode, isGroup, sizeIn } from "./removed-nodes.ts";
-import { type Run, together } from "./run.ts";
+import type { Step } from "../model/resource.ts";
+import { logicalName } from "../model/resource.ts";
+import type { StackName } from "../programs/inputs.ts";
+import { STACKS } from "../programs/inputs.ts";
+import type { ClusterOutputs, Outputs } from "../programs/outputs.ts";
+import { isNodeGroup } from "../resources/index.ts";
+import { sizeIn } from "../resources/nodes.ts";
+import { awsResources, outputsOf, readCheckpoint } from "../state/checkpoint.ts";
+import type { Pass } from "./apply-stack.ts";
+import { applyStack } from "./apply-stack.ts";
+import type { DesiredState } from "./inputs.ts";
+import { sameUpstream, stackInputs } from "./inputs.ts";
+import type { StackDiff } from "./preview.ts";
+import { failedResources, isUnchanged, previewCluster } from "./preview.ts";
+import { removeStaleAccessEntries } from "./recover/stale-access-entries.ts";
+import { endingAutoMode } from "./removed-nodes.ts";
+import type { Run } from "./run.ts";
+import { runTogether } from "./run.ts";
 import { assertAgreed } from "./safety.ts";
 
-const removes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
+const hasDeletes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
 
-/** The goal over the state as it is now. An autoscaler or EKS may have moved a group while it was being changed. */
-async function reread({ store }: Run, { spec, sizes, snapshot }: Goal): Promise<Goal> {
+/** The desired state over the stored one as it is now. An autoscaler or EKS may have moved a group during its update. */
+async function withCurrentSizes({ store }: Run, { spec, sizes, snapshot }: DesiredState): Promise<DesiredState> {
   const cluster = await readCheckpoint(store, "cluster");
-  const groups = awsResources(cluster).filter(isGroup);
+  const groups = awsResources(cluster).filter(isNodeGroup);
   const stored = spec.nodeGroups.flatMap(({ name, id }) => {
     const size = sizeIn(groups.find(({ urn }) => logicalName(urn) === id)?.outputs);
     return size === undefined ? [] : [[name, size]];
@@ -33,54 +33,55 @@ async function reread({ store }: Run, { spec, sizes, snapshot }: Goal): Promise<
 }
 
 /**
- * Changes a live cluster. The engine sees no dependency between stacks, so everything new is added first, in order;
- * then `vacate` moves pods off the nodes that will go; only then is anything removed, in reverse order.
+ * Changes a live cluster. The engine sees no dependency between stacks, so everything new is added first, in order.
+ * Then `drainOldNodes` moves pods off the nodes that will go. Only then is anything removed, in reverse order.
  */
-export async function update(run: Run, plan: Plan, vacate: () => Promise<void>): Promise<Outputs> {
-  const { spec, snapshot } = plan;
-  const inputs = {
-    iam: { spec: slices.iam(spec), issuer: issuerOf(snapshot) },
-    network: { spec: slices.network(spec) },
-  };
+export async function updateStacks(run: Run, diff: StackDiff, drainOldNodes: () => Promise<void>): Promise<Outputs> {
+  const { snapshot } = diff;
+  const steps = { ...diff.steps };
+  const planned = stackInputs(diff, diff.upstream);
 
-  /** Adds and changes, and removes nothing. Undefined if there was nothing else to do. */
-  async function grow<S extends StackName>(shared: Run, stack: S, steps: Step[], pass: Pass<S>) {
+  /** Adds and changes, and removes nothing. It returns no outputs if the stack has only deletes. */
+  async function grow<S extends StackName>(shared: Run, stack: S, pass: Pass<S>): Promise<Outputs[S] | undefined> {
     // A stack that changed without steps still has outputs, dependencies and protection to store.
-    if (steps.length === 0 && isUnchanged(plan, stack)) return outputsOf(snapshot.current, stack);
-    if (!removes(steps)) return applyStack(shared, plan, stack, pass);
-    if (steps.every(({ action }) => action === "delete")) return undefined;
-    return applyStack(shared, plan, stack, { ...pass, withoutDeletes: true });
+    if (steps[stack].length === 0 && isUnchanged(diff, stack)) return outputsOf(snapshot.current, stack);
+    if (!hasDeletes(steps[stack])) return applyStack(shared, diff, stack, pass);
+    if (steps[stack].every(({ action }) => action === "delete")) return undefined;
+    return applyStack(shared, diff, stack, { ...pass, withoutDeletes: true });
   }
-  const shrink = <S extends StackName>(stack: S, input: Inputs[S], rest?: Partial<Pass<S>>): Promise<Outputs[S]> =>
-    applyStack(run, plan, stack, { input, ...rest, note: "removing" });
 
-  await removeDeadEntries(run, plan);
-  const [iam = plan.upstream.iam, network = plan.upstream.network] = await together<
-    [IamOutputs | undefined, NetworkOutputs | undefined]
-  >(run, (shared) => [
-    grow(shared, "iam", plan.steps.iam, { input: inputs.iam }),
-    grow(shared, "network", plan.steps.network, { input: inputs.network }),
-  ]);
-
-  let steps = plan.steps.cluster;
-  if (!sameUpstream({ iam, network }, plan.upstream)) {
-    steps = await planCluster(run, plan, { iam, network });
-    assertAgreed(plan.steps.cluster, steps);
+  await removeStaleAccessEntries(run, diff);
+  const [iam = diff.upstream.iam, network = diff.upstream.network] = await runTogether(
+    run,
+    (shared) =>
+      [grow(shared, "iam", { input: planned.iam }), grow(shared, "network", { input: planned.network })] as const,
+  );
+  const upstream = { iam, network };
+  if (!sameUpstream(upstream, diff.upstream)) {
+    steps.cluster = await previewCluster(run, diff, upstream);
+    assertAgreed(diff.steps.cluster, steps.cluster);
   }
 
   const handovers = { networkDone: true as const, iamDone: iam };
-  const keepAutoMode = endingAutoMode(plan);
-  const pass = {
-    input: { ...clusterInput(plan, { iam, network }), keepAutoMode },
+  const keepAutoMode = endingAutoMode(diff);
+  const isReplaced = (urn: string): boolean =>
+    steps.cluster.some((step) => step.urn === urn && step.action === "replace");
+  let cluster = await grow(run, "cluster", {
+    input: { ...stackInputs(diff, upstream).cluster, keepAutoMode },
     handovers,
-    replace: halfMade(snapshot).filter((urn) => steps.some((step) => step.urn === urn && step.action === "replace")),
-  };
-  let cluster = await grow(run, "cluster", steps, pass);
-  if (!cluster || removes(steps) || keepAutoMode) {
-    await vacate();
-    cluster = await shrink("cluster", clusterInput(await reread(run, plan), { iam, network }), { handovers });
+    replace: failedResources(snapshot).filter(isReplaced),
+  });
+
+  for (const stack of STACKS.toReversed()) {
+    if (!hasDeletes(steps[stack]) && !(stack === "cluster" && keepAutoMode)) continue;
+    if (stack === "cluster") {
+      await drainOldNodes();
+      const input = stackInputs(await withCurrentSizes(run, diff), upstream).cluster;
+      cluster = await applyStack(run, diff, stack, { input, handovers, note: "removing" });
+    } else {
+      await applyStack(run, diff, stack, { input: planned[stack], note: "removing" });
+    }
   }
-  if (removes(plan.steps.network)) await shrink("network", inputs.network);
-  if (removes(plan.steps.iam)) await shrink("iam", inputs.iam);
-  return { iam, network, cluster };
+  // The cluster stack has outputs from one pass or the other.
+  return { ...upstream, cluster: cluster as ClusterOutputs };
 }

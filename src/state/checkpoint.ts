@@ -1,35 +1,18 @@
-import { STACKS, type StackName } from "../programs/inputs.ts";
+import * as z from "zod";
+import { Refusal } from "../model/errors.ts";
+import type { StateResource } from "../model/resource.ts";
+import { isAws } from "../model/resource.ts";
+import type { StackName } from "../programs/inputs.ts";
+import { STACKS } from "../programs/inputs.ts";
 import type { Outputs } from "../programs/outputs.ts";
-import { TYPE } from "../programs/types.ts";
+import { TYPE } from "../resources/index.ts";
 import type { Store } from "./store/types.ts";
-import { parseStored } from "./stored-json.ts";
+import { readStoredJson } from "./stored-json.ts";
 
-// Pulumi's checkpoint files are read and written here directly: each CLI call that it saves is a process start and a
+// Pulumi's checkpoint files are read and written here directly. Each CLI call that this saves is a process start and a
 // key derivation, and a plan can then be made on a copy by someone who may not write.
 
 export const PROJECT = "eks-install";
-
-// biome-ignore lint/suspicious/noExplicitAny: the properties of any provider's resource
-export type Properties = Record<string, any>;
-
-export interface StateResource {
-  urn: string;
-  type: string;
-  custom?: boolean;
-  id?: string;
-  inputs?: Properties;
-  outputs?: Properties;
-  parent?: string;
-  /** The URN and id of its provider. */
-  provider?: string;
-  dependencies?: string[];
-  propertyDependencies?: Record<string, string[] | null>;
-  protect?: boolean;
-  /** Replaced, and waiting to be deleted. */
-  delete?: boolean;
-  /** Deleted, and waiting for its replacement. */
-  pendingReplacement?: boolean;
-}
 
 export interface PendingOperation {
   type: "creating" | "updating" | "deleting" | "reading" | "importing";
@@ -38,6 +21,7 @@ export interface PendingOperation {
 
 export interface Checkpoint {
   version: number;
+  features?: string[];
   checkpoint: {
     stack: string;
     latest?: {
@@ -50,6 +34,25 @@ export interface Checkpoint {
 
 export type Checkpoints = Record<StackName, Checkpoint>;
 
+/** Version 4 is version 3 with a list of the features that the checkpoint uses. */
+const VERSIONS = [3, 4];
+/** A provider may ask for this on any resource. It refers to no other resource, so our edits are safe with it. */
+const FEATURES = ["refreshBeforeUpdate"];
+
+const header = z.object({ version: z.int(), features: z.array(z.string()).optional() });
+const resource = z.object({ urn: z.string(), type: z.string() });
+const body = z.object({
+  checkpoint: z.object({
+    stack: z.string(),
+    latest: z
+      .object({
+        resources: z.array(resource).optional(),
+        pending_operations: z.array(z.object({ type: z.string(), resource })).optional(),
+      })
+      .optional(),
+  }),
+});
+
 export const checkpointKey = (stack: StackName): string => `.pulumi/stacks/${PROJECT}/${stack}.json`;
 
 export async function perStack<T>(make: (stack: StackName) => Promise<T>): Promise<Record<StackName, T>> {
@@ -57,11 +60,21 @@ export async function perStack<T>(make: (stack: StackName) => Promise<T>): Promi
   return Object.fromEntries(entries);
 }
 
+/** A stack without a file has an empty checkpoint. One that we may misread or spoil by an edit is refused. */
 export async function readCheckpoint(store: Store, stack: StackName): Promise<Checkpoint> {
-  const key = checkpointKey(stack);
-  const text = await store.read(key);
-  if (text === undefined) return { version: 3, checkpoint: { stack: `organization/${PROJECT}/${stack}` } };
-  return parseStored<Checkpoint>(store, key, text, (value) => typeof value.checkpoint.stack === "string");
+  const file = await readStoredJson(store, checkpointKey(stack));
+  if (!file) return { version: 3, checkpoint: { stack: `organization/${PROJECT}/${stack}` } };
+  const { version, features = [] } = file.checked(header);
+  const unknown = features.filter((feature) => !FEATURES.includes(feature));
+  if (!VERSIONS.includes(version) || unknown.length > 0) {
+    const what = VERSIONS.includes(version)
+      ? `uses Pulumi's features ${unknown.join(", ")}`
+      : `has checkpoint version ${version}`;
+    throw new Refusal("state-unsupported", `${file.url} ${what}, which this eks-install does not know.`, {
+      hint: "If a later eks-install wrote it, run that one. If Pulumi did, restore the file's previous version: the default bucket keeps them for 90 days.",
+    });
+  }
+  return file.checked(body) as Checkpoint;
 }
 
 export const readCheckpoints = (store: Store): Promise<Checkpoints> =>
@@ -75,27 +88,15 @@ export async function writeCheckpoints(store: Store, checkpoints: Partial<Checkp
   });
 }
 
-export const logicalName = (urn: string): string => urn.slice(urn.lastIndexOf("::") + 2);
-
-export const isAws = ({ type }: { type: string }): boolean => type.startsWith("aws:");
-
-/** Tags are a map, or for an Auto Scaling group a list. */
-export function tagIn(properties: Properties | undefined, name: string): string | undefined {
-  const tags = properties?.tags;
-  return Array.isArray(tags) ? tags.find(({ key }) => key === name)?.value : tags?.[name];
-}
-
 export const allResources = ({ checkpoint }: Checkpoint): StateResource[] => checkpoint.latest?.resources ?? [];
-
-export const withResources = (checkpoint: Checkpoint, resources: StateResource[]): Checkpoint => ({
-  ...checkpoint,
-  checkpoint: { ...checkpoint.checkpoint, latest: { ...checkpoint.checkpoint.latest, resources } },
-});
 
 export const awsResources = (checkpoint: Checkpoint): StateResource[] => allResources(checkpoint).filter(isAws);
 
+export const allAwsResources = (checkpoints: Checkpoints): StateResource[] =>
+  STACKS.flatMap((stack) => awsResources(checkpoints[stack]));
+
 export const resourcesOfType = (checkpoint: Checkpoint, type: string): StateResource[] =>
-  allResources(checkpoint).filter((resource) => resource.type === type);
+  allResources(checkpoint).filter((it) => it.type === type);
 
 export const controlPlaneOf = ({ cluster }: Checkpoints): StateResource | undefined =>
   resourcesOfType(cluster, TYPE.cluster)[0];
@@ -108,31 +109,10 @@ export const SECRET_MARK = "4dabf18193072939515e22adb298388d";
 
 export const holdsSecrets = (checkpoint: Checkpoint): boolean => JSON.stringify(checkpoint).includes(SECRET_MARK);
 
+/** The salt from which the engine derives the key of the stack's secrets. */
 export const saltOf = ({ checkpoint }: Checkpoint): string | undefined =>
   checkpoint.latest?.secrets_providers?.state?.salt;
 
-/** What the stack's program returned. Whole only after a run that converged. */
+/** What the stack's program returned. It is whole only after a run that finished. */
 export const outputsOf = <S extends StackName>(checkpoints: Checkpoints, stack: S): Outputs[S] =>
-  resourcesOfType(checkpoints[stack], TYPE.stack)[0]?.outputs as Outputs[S];
-
-export function unprotected(checkpoint: Checkpoint): Checkpoint {
-  const copy = structuredClone(checkpoint);
-  for (const resource of allResources(copy)) delete resource.protect;
-  return copy;
-}
-
-/** Forgets resources that have no children. The engine refuses a state that still refers to one. */
-export function without(checkpoint: Checkpoint, isGone: (resource: StateResource) => boolean): Checkpoint {
-  const gone = new Set(allResources(checkpoint).flatMap((resource) => (isGone(resource) ? [resource.urn] : [])));
-  const stays = (urn: string): boolean => !gone.has(urn);
-  const resources = allResources(checkpoint)
-    .filter(({ urn }) => stays(urn))
-    .map(({ dependencies, propertyDependencies = {}, ...rest }) => ({
-      ...rest,
-      dependencies: dependencies?.filter(stays),
-      propertyDependencies: Object.fromEntries(
-        Object.entries(propertyDependencies).map(([key, urns]) => [key, urns?.filter(stays) ?? null]),
-      ),
-    }));
-  return withResources(checkpoint, resources);
-}
+  resourcesOfType(checkpoints[stack], "pulumi:pulumi:Stack")[0]?.outputs as Outputs[S];

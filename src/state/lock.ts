@@ -34,7 +34,7 @@ const locked = (name: string, holder: Partial<Holder>): Refusal =>
     hint: `Wait for that run. If it is dead, run \`eks-install unlock --name ${name}\` and then this command again.`,
   });
 
-export async function assertUnlocked(store: Store, name: string): Promise<void> {
+export async function assertUnlocked(store: Store, name: string): Promise<undefined> {
   const holder = await readLock(store);
   if (holder) throw locked(name, holder);
 }

@@ -1,15 +1,8 @@
 import { CONFIG_FLAGS } from "../config/flags.ts";
-import type { Command, Flags, Result } from "./invocation.ts";
+import type { Flags } from "./invocation.ts";
 
 /** One row for each command. Help, completion and the parser are made from it, so it imports nothing heavy. */
-export type CommandRow = About & ({ load: () => Promise<Command> } | Lookup);
-
-/** Answered from its arguments alone, as --help is: with no host, log or signal handling to load. */
-interface Lookup {
-  answer: (args: string[]) => Promise<Result>;
-}
-
-interface About {
+export interface CommandRow {
   summary: string;
   /** What follows `eks-install`, and what it does. */
   examples: [line: string, meaning: string][];
@@ -29,7 +22,7 @@ const CLUSTER = ["file", "name", "region", "profile"] as const;
 export const TARGET = [...CLUSTER, "state"] as const;
 export const SETTINGS = CONFIG_FLAGS.map(({ key }) => key).filter((key) => !TARGET.some((taken) => taken === key));
 
-export const COMMANDS: Record<string, CommandRow> = {
+const ROWS = {
   up: {
     summary: "Create a cluster, or bring one in line with its config",
     examples: [
@@ -39,7 +32,6 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [...TARGET, ...SETTINGS, "yes", "allowRemovals", "drain", "skipCheck", "kubeconfig"],
     changes: true,
-    load: async () => (await import("../commands/up.ts")).up,
   },
   preview: {
     summary: "Show the plan, drift and monthly cost; change nothing",
@@ -48,7 +40,6 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["preview --name prod --exit-code", "exit 3 if the cluster has drifted"],
     ],
     flags: [...TARGET, ...SETTINGS, "skipCheck", "exitCode"],
-    load: async () => (await import("../commands/preview.ts")).preview,
   },
   destroy: {
     summary: "Remove a cluster and what its controllers left behind",
@@ -58,19 +49,16 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [...TARGET, "yes", "deleteVolumes", "kubeconfig"],
     changes: true,
-    load: async () => (await import("../commands/destroy.ts")).destroy,
   },
   status: {
     summary: "Say whether a cluster is healthy and, if not, why",
     examples: [["status --name prod", "exits 1 when it is unhealthy"]],
     flags: [...TARGET],
-    load: async () => (await import("../commands/status.ts")).status,
   },
   list: {
     summary: "List the clusters in the state",
     examples: [["list --region eu-west-1", "this account's clusters in one region"]],
     flags: ["file", "region", "profile", "state"],
-    load: async () => (await import("../commands/list.ts")).list,
   },
   upgrade: {
     summary: "Upgrade the control plane, add-ons and nodes",
@@ -80,7 +68,6 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [...TARGET, "to", "yes", "allowRemovals", "drain", "skipCheck"],
     changes: true,
-    load: async () => (await import("../commands/upgrade.ts")).upgrade,
   },
   init: {
     summary: "Write a config file from questions, flags or an eksctl file",
@@ -94,7 +81,6 @@ export const COMMANDS: Record<string, CommandRow> = {
       force: "overwrite the file",
       yes: "ask nothing",
     },
-    load: async () => (await import("../commands/init.ts")).init,
   },
   validate: {
     summary: "Check a config file, offline",
@@ -105,13 +91,11 @@ export const COMMANDS: Record<string, CommandRow> = {
     flags: ["file", "name", "region", "state", ...SETTINGS],
     argument: { syntax: "[file]", help: "the same as --file" },
     instant: true,
-    load: async () => (await import("../commands/validate.ts")).validate,
   },
   config: {
     summary: "Print a cluster's recorded config",
     examples: [["config --name prod > prod.yaml", "get a file for a cluster made with flags"]],
     flags: [...TARGET],
-    load: async () => (await import("../commands/config.ts")).config,
   },
   policy: {
     summary: "Print the IAM policy that deploying this config needs",
@@ -121,7 +105,6 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["policy -f prod.yaml --roles", "the roles for an IAM team to make"],
     ],
     flags: [...TARGET, ...SETTINGS, "readOnly", "roles"],
-    load: async () => (await import("../commands/policy.ts")).policy,
   },
   kubeconfig: {
     summary: "Add a cluster to your kubeconfig and switch to it",
@@ -130,21 +113,18 @@ export const COMMANDS: Record<string, CommandRow> = {
       ["kubeconfig --name prod --kubeconfig ./prod", "write a file of its own"],
     ],
     flags: [...CLUSTER, "kubeconfig"],
-    load: async () => (await import("../commands/kubeconfig.ts")).kubeconfig,
   },
   token: {
     summary: "Print a Kubernetes token, as kubectl's credential plugin",
     examples: [["token --name prod --region eu-west-1", "an ExecCredential, good for 14 minutes"]],
     flags: [...CLUSTER],
     instant: true,
-    load: async () => (await import("../commands/token.ts")).token,
   },
   release: {
     summary: "Stop managing a cluster and leave it running",
     examples: [["release --name prod", "archive the state and print every resource's id"]],
     flags: [...TARGET, "yes"],
     changes: true,
-    load: async () => (await import("../commands/release.ts")).release,
   },
   unlock: {
     summary: "Remove the lock that a killed run left",
@@ -152,7 +132,6 @@ export const COMMANDS: Record<string, CommandRow> = {
     flags: [...TARGET, "yes", "force"],
     flagHelp: { yes: "ask nothing", force: "ignore processes that seem to hold the lock" },
     changes: true,
-    load: async () => (await import("../commands/unlock.ts")).unlock,
   },
   completion: {
     summary: "Print a completion script for bash, zsh or fish",
@@ -162,6 +141,9 @@ export const COMMANDS: Record<string, CommandRow> = {
     ],
     flags: [],
     argument: { syntax: "<shell>", help: "the shell", choices: SHELLS },
-    answer: async (args) => (await import("../commands/completion.ts")).completion(args),
   },
-};
+} satisfies Record<string, CommandRow>;
+
+export type CommandName = keyof typeof ROWS;
+
+export const COMMANDS: Record<string, CommandRow> = ROWS;

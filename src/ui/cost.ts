@@ -1,5 +1,6 @@
 import wrapAnsi from "wrap-ansi";
-import type { CostReport, Currency } from "../reports/cost/index.ts";
+import type { Currency } from "../aws/pricing/prices.ts";
+import type { CostReport } from "../reports/cost/index.ts";
 import type { Range } from "../reports/cost/items.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";

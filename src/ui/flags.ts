@@ -1,7 +1,8 @@
 import { CHECK_NAMES } from "../checks/names.ts";
+import type { ConfigFlags } from "../config/flags.ts";
 import { CONFIG_FLAGS } from "../config/flags.ts";
 import type { CommandRow } from "./commands.ts";
-import type { ConfigFlags, Flags } from "./invocation.ts";
+import type { Flags } from "./invocation.ts";
 
 export interface FlagRow {
   /** As commander takes it, such as `-f, --file <path>`. */

@@ -1,3 +1,4 @@
+import type { ConfigFlags } from "../config/flags.ts";
 import type { Host } from "../model/host.ts";
 
 export interface Io {
@@ -6,28 +7,6 @@ export interface Io {
   stderr: NodeJS.WriteStream;
   env: NodeJS.ProcessEnv;
   cwd: string;
-}
-
-/** The flags that say something about the cluster, as typed. Lists are separated by commas. */
-export interface ConfigFlags {
-  name?: string;
-  region?: string;
-  state?: string;
-  kubernetesVersion?: string;
-  nodegroupType?: string;
-  instanceType?: string;
-  nodes?: string;
-  nodesMin?: string;
-  nodesMax?: string;
-  spot?: boolean;
-  addons?: string;
-  vpcId?: string;
-  privateSubnets?: string;
-  publicSubnets?: string;
-  clusterRoleArn?: string;
-  nodeRoleArn?: string;
-  instanceProfile?: string;
-  admin?: string[];
 }
 
 /** Every flag of every command, with `EKS_INSTALL_*` variables already folded in. */

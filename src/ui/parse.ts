@@ -1,12 +1,13 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import pkg from "../../package.json" with { type: "json" };
+import type { CommandName } from "./commands.ts";
 import { COMMANDS, type CommandRow, SETTINGS, TARGET } from "./commands.ts";
 import { flagOf, flagsOf, LISTS, longName, takesValue } from "./flags.ts";
 import type { Flags, Result } from "./invocation.ts";
 import { strayWord, usageRefusal } from "./usage.ts";
 
 export interface Call {
-  name: string;
+  name: CommandName;
   row: CommandRow;
   flags: Flags;
   args: string[];
@@ -73,7 +74,7 @@ function buildProgram(words: string[], print: (text: string) => void, found: (ca
         if (flags.file) command.error("error: the file is given twice");
         flags.file = command.args[0];
       }
-      found({ name, row, flags, args: command.args });
+      found({ name: name as CommandName, row, flags, args: command.args });
     });
   }
   return program;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Change, Drift } from "../model/host.ts";
+import type { Change, Drift, Note } from "../model/host.ts";
 import type { Spec } from "../model/spec.ts";
 import type { CostReport } from "../reports/cost/index.ts";
 import { renderCost } from "./cost.ts";
@@ -7,13 +7,14 @@ import { style } from "./style.ts";
 import { permissionsOf, summarise } from "./summary.ts";
 import { hang, paragraphs, section, wrap } from "./text.ts";
 
-export interface Plan {
+/** What is shown of a plan. */
+export interface PlanView {
   spec: Spec;
   isNew: boolean;
   changes: Change[];
   drift: Drift[];
   cost?: CostReport;
-  notes: { level: string; message: string }[];
+  notes: Note[];
 }
 
 const ACTIONS = {
@@ -45,7 +46,7 @@ function tally(changes: Change[]): string {
   return counts.join(", ");
 }
 
-function headline({ spec, isNew, changes }: Plan): string {
+function headline({ spec, isNew, changes }: PlanView): string {
   const where = `${spec.name} in ${spec.region}, account ${spec.account}`;
   if (isNew) return `Plan: create cluster ${where}`;
   return changes.length > 0 ? `Plan for ${where}\n${tally(changes)}` : `No changes to ${where}`;
@@ -82,10 +83,9 @@ function changeSections(changes: Change[]): (string | false)[] {
   ];
 }
 
-function body(plan: Plan, everything: boolean): string {
+function body(plan: PlanView, everything: boolean): string {
   const { spec, isNew, changes, drift, cost, notes } = plan;
-  const note = ({ level, message }: Plan["notes"][number]) =>
-    hang(level === "warning" ? `${style.yellow("!")} ` : "- ", message, 2);
+  const note = ({ level, message }: Note) => hang(level === "warning" ? `${style.yellow("!")} ` : "- ", message, 2);
   return paragraphs(
     isNew && summaryLines(spec).join("\n"),
     isNew && !everything && section("IAM", iamLines(spec)),
@@ -97,11 +97,11 @@ function body(plan: Plan, everything: boolean): string {
 }
 
 /** A new cluster is summarised from its Spec; `everything` lists each of its resources too. */
-export const renderPlan = (plan: Plan, { everything = false } = {}): string =>
+export const renderPlan = (plan: PlanView, { everything = false } = {}): string =>
   paragraphs(style.bold(wrap(headline(plan))), body(plan, everything));
 
 /** For a job summary or a pull request. In a code block users' text stays text, and + and - take colour. */
-export function planMarkdown(plan: Plan): string {
+export function planMarkdown(plan: PlanView): string {
   const text = stripVTControlCharacters(body(plan, false)).replace(/^ {2}([-+]) /gm, "$1   ");
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   const title = headline(plan).replace("\n", ": ").replaceAll("_", "\\_");

@@ -1,6 +1,6 @@
 import { quote } from "shlex";
 import { renderConfig } from "../config/render.ts";
-import { type Handover, UNKNOWN_ISSUER } from "../reports/policy/roles.ts";
+import { type RolesToMake, UNKNOWN_ISSUER } from "../reports/policy/roles.ts";
 import { paragraphs } from "./text.ts";
 
 function iam(command: string, options: Record<string, string | object | undefined>): string {
@@ -14,7 +14,7 @@ const block = (title: string, commands: string[]): string | false =>
   commands.length > 0 && [`# ${title}`, ...commands].join("\n");
 
 /** A shell script, so that it can be reviewed and then run as it is. */
-export function renderRoles(handover: Handover): string {
+export function renderRoles(handover: RolesToMake): string {
   const { roles, instanceProfiles, serviceLinkedRoles, oidcProvider, config, changed } = handover;
   const provider = iam("create-open-id-connect-provider", { url: oidcProvider, "client-id-list": "sts.amazonaws.com" });
   const lines = renderConfig(Object.fromEntries(changed.map((key) => [key, config[key]])));

@@ -1,5 +1,5 @@
+import { nameInArn } from "../model/arns.ts";
 import type { AccessSpec, GroupSpec, RoleSpec, Spec } from "../model/spec.ts";
-import { nameInArn } from "../model/spec-queries.ts";
 import { count } from "./text.ts";
 
 /** A new cluster in the user's terms: a label and its lines. */

@@ -1,11 +1,13 @@
+import { instancePrices } from "../aws/pricing/lookups.ts";
+import { currencyOf } from "../aws/pricing/prices.ts";
 import { HOURS_A_MONTH } from "../aws/pricing/products.ts";
 import type { Aws } from "../aws/session.ts";
+import type { ConfigFlags } from "../config/flags.ts";
 import { checkFlag, type TextFlag } from "../config/source.ts";
-import { currencyOf, instancePrices } from "../reports/cost/index.ts";
 import { DEFAULT_TYPES } from "../resolve/machines.ts";
 import { offeredAddons, suggestedInstanceTypes } from "../resolve/offers.ts";
 import { money } from "./cost.ts";
-import type { ConfigFlags, Invocation } from "./invocation.ts";
+import type { Invocation } from "./invocation.ts";
 import { prompt } from "./prompt.ts";
 import { style } from "./style.ts";
 import { table } from "./table.ts";

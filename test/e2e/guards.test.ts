@@ -130,7 +130,7 @@ test("a record from a later release is refused, and so is a damaged one", async 
   const record = await account.readState("record.json");
   await account.writeState(
     "record.json",
-    JSON.stringify({ ...JSON.parse(record), format: 2, productVersion: "9.0.0" }),
+    JSON.stringify({ ...JSON.parse(record), format: 3, productVersion: "9.0.0" }),
   );
   expect(await refused(rig, "state-too-new", UP)).toContain("9.0.0");
   await account.writeState("record.json", record.slice(0, 100));

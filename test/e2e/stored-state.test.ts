@@ -3,14 +3,15 @@ import { join } from "node:path";
 import * as aws from "@pulumi/aws";
 import { afterAll, expect, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
-import { STACKS, slices } from "../../src/programs/inputs.ts";
+import { STACKS } from "../../src/programs/inputs.ts";
 import { openScope } from "../../src/programs/scope.ts";
 import { chooseSpec } from "../../src/resolve/choose.ts";
 import { engineEnvironment, makeEngineHome } from "../../src/stacks/environment.ts";
+import { stackInputs } from "../../src/stacks/inputs.ts";
 import { runOperation } from "../../src/stacks/operation.ts";
-import { asStored, clusterInput, issuerOf } from "../../src/stacks/preview.ts";
+import { storedOutputs } from "../../src/stacks/snapshot.ts";
 import { locateToolchain } from "../../src/stacks/toolchain/index.ts";
-import { awsResources, outputsOf, readCheckpoints, saltOf, writeCheckpoints } from "../../src/state/checkpoint.ts";
+import { awsResources, readCheckpoints, saltOf, writeCheckpoints } from "../../src/state/checkpoint.ts";
 import { readRecord } from "../../src/state/record.ts";
 import { fileStore } from "../../src/state/store/file.ts";
 import { installEchoPlugins, openStack } from "./eks-plugin/engine.ts";
@@ -40,25 +41,22 @@ test.for(stored)(
     const dir = join(rig.home, release, example);
     cpSync(join(FIXTURES, release, example), dir, { recursive: true });
     const store = fileStore(dir);
-    const record = await readRecord(store);
+    const recorded = (await readRecord(store)).applied;
     const current = await readCheckpoints(store);
     await writeCheckpoints(store, current);
 
-    const { config, findings } = parseConfig(record.config);
+    const { config, findings } = parseConfig(recorded.config);
     expect(findings).toEqual([]);
-    const { region, partition, account, state } = record.spec;
+    const { region, partition, account, state } = recorded.spec;
     const facts = new Proxy({}, { get: (_, name) => () => Promise.reject(new Error(`asked AWS for ${String(name)}`)) });
     const caller = { region, partition, account, callerArn: rig.deployer.arn };
-    const spec = asStored(await chooseSpec(config, { facts, caller, state, previous: record.spec }));
-    expect(spec).toEqual(record.spec);
+    const spec = await chooseSpec(config, { facts, caller, state, previous: recorded.spec });
+    // Every recorded choice is kept. A setting that is newer than the record may add its default, as long as the
+    // engine then finds nothing to change.
+    expect(spec).toMatchObject(recorded.spec);
 
-    const snapshot = { current };
-    const upstream = { iam: outputsOf(current, "iam"), network: outputsOf(current, "network") };
-    const inputs = {
-      iam: { spec: slices.iam(spec), issuer: issuerOf(snapshot) },
-      network: { spec: slices.network(spec) },
-      cluster: clusterInput({ spec, sizes: {}, snapshot }, upstream),
-    };
+    const upstream = storedOutputs({ current });
+    const inputs = stackInputs({ spec, sizes: {}, snapshot: { current } }, upstream);
     expect(awsResources(current.cluster).length).toBeGreaterThan(3);
     for (const stack of STACKS) {
       const messages = [];
@@ -89,4 +87,13 @@ test("a stack other than iam may not declare IAM", async () => {
     new aws.iam.Role("stray", { assumeRolePolicy: "{}" }, { provider });
   };
   await expect(stack.preview({ program })).rejects.toThrow(/only the iam stack may declare IAM/);
+});
+
+test("a program may not declare a type that has no row in the resources table", async () => {
+  const stack = await openStack(join(rig.home, "rowless"), await installEchoPlugins(join(rig.home, "echo-2")));
+  const program = async () => {
+    const { provider } = openScope("cluster", { name: "demo", region: rig.region, account: rig.account, tags: {} });
+    new aws.ec2.PlacementGroup("stray", { strategy: "cluster" }, { provider });
+  };
+  await expect(stack.preview({ program })).rejects.toThrow(/has no row/);
 });

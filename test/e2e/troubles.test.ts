@@ -50,7 +50,7 @@ test.concurrent("an install gets through passing faults, SIGTERM and nodes that 
     await failed(rig, "aws-denied", DESTROY);
     denial.release();
     expect((await account.iam.listRoles({})).Roles).toHaveLength(roles);
-    expect(JSON.parse(await account.readState("record.json")).converged).toBe(false);
+    expect(JSON.parse(await account.readState("record.json"))).toHaveProperty("wanted");
 
     // Someone does that part by hand, and AWS is still at it.
     const deletion = rig.eks.holdNext("DeleteCluster");

@@ -27,11 +27,9 @@ async function expectUpgraded(rig, file) {
   expect((await account.addon("kube-proxy")).addonVersion).toMatch(/^v1\.37\./);
   expect(await account.scalingGroups()).toHaveLength(1);
   expect(parse(readFileSync(file, "utf8")).version).toBe("1.37");
-  expect(JSON.parse(await account.readState("record.json"))).toMatchObject({
-    converged: true,
-    config: { version: "1.37" },
-    spec: { version: "1.37" },
-  });
+  const { applied, wanted } = JSON.parse(await account.readState("record.json"));
+  expect(applied).toMatchObject({ config: { version: "1.37" }, spec: { version: "1.37" } });
+  expect(wanted).toBeUndefined();
   expect(writesOutsideState((await succeed(rig, ["up", "--yes"])).calls)).toEqual([]);
 }
 

@@ -11,7 +11,7 @@ const matches = (text, pattern) => [...text.matchAll(pattern)].map((match) => ma
 test("docs/errors.md has a row for each error code, and for no other", () => {
   // status's findings have codes too, and their own page.
   const source = filesIn("src", ".ts")
-    .filter((file) => !file.startsWith("src/status/"))
+    .filter((file) => !file.startsWith("src/reports/status/"))
     .map((file) => readFileSync(file, "utf8"))
     .join("\n");
   const thrown = matches(source, /(?:Failure\(|[Rr]efusal\(|super\(|\bcode: )\s*"(?!custom")([a-z-]+)"/g);

@@ -4,12 +4,12 @@ import type { Host } from "../../model/host.ts";
 import { logGroupName } from "../../model/names.ts";
 import { isDenied, isNotFound, unless } from "../errors.ts";
 import { fewAtOnce } from "../few-at-once.ts";
-import { pause } from "../poll.ts";
+import { pollUntil } from "../poll.ts";
 import type { Aws } from "../session.ts";
 import { instanceProfiles, instances, launchTemplates } from "./karpenter.ts";
 import { classicLoadBalancers, loadBalancers, targetGroups } from "./load-balancers.ts";
 import { guardDutyEndpoints, networkInterfaces, securityGroups } from "./network.ts";
-import type { Finder, Found, Leftover, Scope, Volume } from "./types.ts";
+import type { Finder, Found, Leftover, LeftoverScope, Volume } from "./types.ts";
 import { listVolumes, volumes } from "./volumes.ts";
 
 export { findBlockers } from "./network.ts";
@@ -30,7 +30,7 @@ const orNote = <T>(what: string, notes: Set<string>, read: Promise<T[]>): Promis
   });
 
 /** Users come before what they use, in the result and in the reading: what an instance frees is then never missed. */
-async function findAll(aws: Aws, scope: Scope, withVolumes: boolean, notes: Set<string>): Promise<Found[]> {
+async function findAll(aws: Aws, scope: LeftoverScope, withVolumes: boolean, notes: Set<string>): Promise<Found[]> {
   const find = (what: string, finder: Finder, wanted = scope.vpcId !== undefined) =>
     wanted ? orNote(what, notes, finder(aws, scope)) : [];
   const users = await Promise.all([
@@ -53,7 +53,7 @@ async function findAll(aws: Aws, scope: Scope, withVolumes: boolean, notes: Set<
 /** What the cluster's controllers have made outside our stacks, for the user to see before a destroy. */
 export async function findLeftovers(
   aws: Aws,
-  scope: Scope,
+  scope: LeftoverScope,
 ): Promise<{ leftovers: Leftover[]; volumes: Volume[]; notes: string[] }> {
   const notes = new Set<string>();
   const [found, volumes] = await Promise.all([
@@ -80,26 +80,26 @@ async function attempt(found: Found): Promise<(Problem & { final: boolean }) | u
 /** For when the cluster is gone, so that its controllers cannot make anything again. Returns once all of it has gone. */
 export async function removeLeftovers(
   aws: Aws,
-  scope: Scope & { deleteVolumes: boolean },
+  scope: LeftoverScope & { deleteVolumes: boolean },
   run: { host: Host; signal: AbortSignal; stage: string; timeoutSeconds?: number },
 ): Promise<{ keptVolumes: Volume[] }> {
   const { host, signal, stage, timeoutSeconds = TIMEOUT_SECONDS } = run;
-  const deadline = Date.now() + timeoutSeconds * 1000;
   const notes = new Set<string>();
   const step = (id: string, status: "started" | "done" | "failed") =>
     host.notify({ type: "step", stage, id, title: `deleting ${id}`, status });
   let open = new Set<string>();
   // AWS lists what it has deleted for a while longer, and a policy that goes by tags denies a second delete.
   const going = new Set<string>();
+  let remaining: Problem[] = [];
 
-  for (let delay = 250; ; delay = Math.min(delay * 2, 10_000)) {
+  /** Asks AWS to remove all that is still there, and says whether waiting longer would be of no use. */
+  async function removeRound(): Promise<boolean> {
     const found = await findAll(aws, scope, scope.deleteVolumes, notes);
     if (signal.aborted) throw new Interrupted();
     const titles = new Set(found.map(titleOf));
     for (const title of open) if (!titles.has(title)) step(title, "done");
     for (const title of titles) if (!open.has(title)) step(title, "started");
     open = titles;
-    if (found.length === 0) break;
 
     const outcomes = await fewAtOnce(found, async (it) => {
       if (signal.aborted || going.has(titleOf(it))) return undefined;
@@ -107,23 +107,22 @@ export async function removeLeftovers(
       if (!problem) going.add(titleOf(it));
       return problem;
     });
-    // What can go still goes, since it costs money. What only waits may be waiting for the thing that is stuck.
-    const stuck = outcomes.every(Boolean) && outcomes.some((problem) => problem?.final);
-    if (stuck || Date.now() > deadline) {
-      for (const title of open) step(title, "failed");
-      throw new Failure(
-        "leftovers-remain",
-        `Some of what the controllers of ${scope.name} made could not be removed.`,
-        {
-          hint: "Lift what holds each of these, or delete it yourself, then run destroy again.",
-          problems: found.map((it, index) => ({
-            where: titleOf(it),
-            message: outcomes[index]?.message ?? "AWS is still deleting it.",
-          })),
-        },
-      );
-    }
-    await pause(delay, signal);
+    remaining = found.map((it, index) => ({
+      where: titleOf(it),
+      message: outcomes[index]?.message ?? "AWS is still deleting it.",
+    }));
+    // Whatever can go still goes, since it costs money. Once only problems are left, one that is final may be what the
+    // others are waiting for.
+    return found.length === 0 || (outcomes.every(Boolean) && outcomes.some((problem) => problem?.final));
+  }
+
+  await pollUntil(removeRound, { firstIntervalMs: 250, intervalMs: 10_000, timeoutMs: timeoutSeconds * 1000, signal });
+  if (remaining.length > 0) {
+    for (const title of open) step(title, "failed");
+    throw new Failure("leftovers-remain", `Some of what the controllers of ${scope.name} made could not be removed.`, {
+      hint: "Lift what holds each of these, or delete it yourself, then run destroy again.",
+      problems: remaining,
+    });
   }
 
   const keptVolumes = scope.deleteVolumes ? [] : await orNote("volumes", notes, listVolumes(aws, scope.name));

@@ -13,14 +13,14 @@ import {
   type SecurityGroup,
 } from "@aws-sdk/client-ec2";
 import { CLUSTER_NAME_TAG, clusterTag, GUARDDUTY_TAG, TAG } from "../../model/names.ts";
-import { unique } from "../../resolve/context.ts";
+import { unique } from "../../model/values.ts";
 import { endpointsIn, inVpc, paged, routeTablesIn, stateOf } from "../ec2.ts";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
 import type { Aws } from "../session.ts";
 import { tagMap } from "../tags.ts";
 import { isOwned } from "./ownership.ts";
-import type { Finder, Scope } from "./types.ts";
+import type { Finder, LeftoverScope } from "./types.ts";
 
 const interfacesIn = (aws: Aws, vpcId?: string) =>
   collect(
@@ -61,7 +61,7 @@ export const guardDutyEndpoints: Finder = async (aws, { vpcId, vpcIsOurs }) =>
 
 const isForLoadBalancer = (group: SecurityGroup): boolean => group.GroupName?.startsWith("k8s-") ?? false;
 
-function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: Scope): boolean {
+function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: LeftoverScope): boolean {
   const tags = tagMap(group.Tags);
   const brought = [
     ...(spec?.controlPlaneSecurityGroupIds ?? []),

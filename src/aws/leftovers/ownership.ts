@@ -4,11 +4,11 @@ export type Tags = Record<string, string | undefined>;
 
 /** Whether the tags give a resource to this cluster and to no other. */
 export function isOwned(tags: Tags, name: string): boolean {
-  const claims = [
+  const verdicts = [
     ...Object.values(CLUSTER_NAME_TAG).flatMap((key) => (key in tags ? [tags[key] === name] : [])),
     ...Object.keys(tags)
       .filter((key) => key.startsWith(clusterTag("")))
       .map((key) => key === clusterTag(name) && tags[key] === "owned"),
   ];
-  return claims.length > 0 && claims.every(Boolean);
+  return verdicts.length > 0 && verdicts.every(Boolean);
 }

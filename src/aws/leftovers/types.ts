@@ -1,8 +1,8 @@
 import type { Spec } from "../../model/spec.ts";
-import type { Currency } from "../../reports/cost/index.ts";
+import type { Currency } from "../pricing/prices.ts";
 import type { Aws } from "../session.ts";
 
-export interface Scope {
+export interface LeftoverScope {
   name: string;
   vpcId?: string;
   vpcIsOurs: boolean;
@@ -39,4 +39,4 @@ export interface Found extends Leftover {
   remove(): Promise<unknown>;
 }
 
-export type Finder = (aws: Aws, scope: Scope) => Promise<Found[]>;
+export type Finder = (aws: Aws, scope: LeftoverScope) => Promise<Found[]>;

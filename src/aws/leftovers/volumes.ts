@@ -1,7 +1,8 @@
 import { DeleteVolumeCommand, EC2Client, type Volume as Ec2Volume, paginateDescribeVolumes } from "@aws-sdk/client-ec2";
-import { currencyOf, diskPrices } from "../../reports/cost/index.ts";
 import { paged } from "../ec2.ts";
 import { collect } from "../pages.ts";
+import { diskPrices } from "../pricing/lookups.ts";
+import { currencyOf } from "../pricing/prices.ts";
 import type { Aws } from "../session.ts";
 import { tagMap } from "../tags.ts";
 import { isOwned } from "./ownership.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { awsPolicy } from "../../resolve/roles.ts";
+import { awsPolicy } from "../../model/policy-documents.ts";
 import type { Data, Path } from "../finding.ts";
 import { partitionOf } from "../partition.ts";
 import { bringsRole, instanceGroups } from "./groups.ts";

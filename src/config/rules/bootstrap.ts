@@ -17,7 +17,7 @@ export function* bootstrapRules(group: InstanceGroupConfig, at: Path, cluster: s
 
   // Measured complete, since EKS adds as much to what we give it for a managed group.
   const complete = userData(
-    { ...group, type: "self-managed", id: "x".repeat(63), maxPods: 110 },
+    { ...group, type: "self-managed", id: "x".repeat(63), physicalName: "", maxPods: 110 },
     { name: cluster, endpoint: "x".repeat(100), certificateAuthority: "x".repeat(1600), serviceCidr: "172.20.0.0/16" },
   );
   const size = Buffer.byteLength(complete ?? "");

@@ -1,5 +1,5 @@
 import type { Config } from "../../model/config.ts";
-import { INLINE_LIMIT } from "../../resolve/roles.ts";
+import { INLINE_LIMIT } from "../../model/policy-documents.ts";
 import { type Data, isMap, type Path } from "../finding.ts";
 import { type Findings, fault, isSet, noRepeats, refuseSet, tagRules } from "./common.ts";
 

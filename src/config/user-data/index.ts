@@ -1,12 +1,15 @@
 import type { InstanceGroupConfig } from "../../model/config.ts";
-import { groupName, LABEL } from "../../model/names.ts";
+import { LABEL } from "../../model/names.ts";
 import { al2023 } from "./al2023.ts";
 import { bottlerocket } from "./bottlerocket.ts";
 import type { ClusterDetails, Joining, NodeSettings } from "./node.ts";
 import { windows } from "./windows.ts";
 
 type Group = NodeSettings &
-  Pick<InstanceGroupConfig, "name" | "type" | "os" | "ami" | "spot" | "labels" | "taints"> & { id: string };
+  Pick<InstanceGroupConfig, "name" | "type" | "os" | "ami" | "spot" | "labels" | "taints"> & {
+    id: string;
+    physicalName: string;
+  };
 
 function joining(group: Group, cluster: ClusterDetails): Joining | undefined {
   const { taints } = group;
@@ -17,8 +20,7 @@ function joining(group: Group, cluster: ClusterDetails): Joining | undefined {
   if (!group.ami) return undefined;
   const labels = {
     ...group.labels,
-    // A managed group's name does not depend on the region.
-    "eks.amazonaws.com/nodegroup": groupName({ name: cluster.name, region: "" }, group),
+    "eks.amazonaws.com/nodegroup": group.physicalName,
     "eks.amazonaws.com/nodegroup-image": group.ami,
     "eks.amazonaws.com/capacityType": group.spot ? "SPOT" : "ON_DEMAND",
   };

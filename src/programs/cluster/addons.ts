@@ -2,28 +2,28 @@ import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
 import type { AddonSpec } from "../../model/spec.ts";
-import { TYPE } from "../types.ts";
-import { roleOf, type Site } from "./context.ts";
+import { TYPE } from "../../resources/index.ts";
+import { type ClusterContext, roleOf } from "./context.ts";
 
-export function createAddon(site: Site, addon: AddonSpec, dependsOn: pulumi.Resource[]): eks.Addon {
+export function createAddon(context: ClusterContext, addon: AddonSpec, dependsOn: pulumi.Resource[]): eks.Addon {
   const { name, irsaRole } = addon;
-  const { exchange } = site;
+  const { exchange } = context;
   const podIdentityAssociations = addon.podIdentities.map(({ serviceAccount, role }) => ({
     serviceAccount,
-    roleArn: roleOf(site.iam, role).arn,
+    roleArn: roleOf(context.iam, role).arn,
   }));
-  site.adjust<aws.eks.AddonArgs>(
+  context.adjust<aws.eks.AddonArgs>(
     { type: TYPE.addon, name },
-    (props) => ({ ...props, podIdentityAssociations, tags: site.tags(addon.tags) }),
+    (props) => ({ ...props, podIdentityAssociations, tags: context.tags(addon.tags) }),
     { deleteBeforeReplace: true },
   );
   // Auto Mode starts nodes as soon as there are pods, and they need the finished network.
   const version = addon.beforeCompute ? addon.version : exchange.take("networkDone").then(() => addon.version);
-  const configured = Object.keys(addon.values).length > 0 || site.sent.addonValues.includes(name);
+  const configured = Object.keys(addon.values).length > 0 || context.sent.addonValues.includes(name);
   return new eks.Addon(
     name,
     {
-      cluster: site.cluster,
+      cluster: context.cluster,
       addonName: name,
       addonVersion: version,
       configurationValues: configured ? addon.values : undefined,
@@ -31,11 +31,11 @@ export function createAddon(site: Site, addon: AddonSpec, dependsOn: pulumi.Reso
       resolveConflictsOnCreate: "OVERWRITE",
       resolveConflictsOnUpdate: "OVERWRITE",
     },
-    { providers: [site.provider], dependsOn },
+    { providers: [context.provider], dependsOn },
   );
 }
 
-export function createPodIdentities({ spec, iam, cluster, tags, provider }: Site): void {
+export function createPodIdentities({ spec, iam, cluster, tags, provider }: ClusterContext): void {
   for (const {
     namespace,
     serviceAccount,

@@ -5,7 +5,7 @@ import type { IamOutputs, RoleOutput } from "../outputs.ts";
 import type { Scope } from "../scope.ts";
 
 /** What the parts of the cluster program build on. */
-export interface Site extends Scope, ClusterInput {
+export interface ClusterContext extends Scope, ClusterInput {
   cluster: eks.Cluster;
   exchange: Exchange;
 }
@@ -17,7 +17,7 @@ export function roleOf({ roles }: IamOutputs, key: string): RoleOutput {
 }
 
 /** Held back until the network is finished, since nodes without a way out cannot join. */
-export async function subnetsOf({ network, exchange }: Site, group: GroupSpec): Promise<string[]> {
+export async function subnetsOf({ network, exchange }: ClusterContext, group: GroupSpec): Promise<string[]> {
   await exchange.take("networkDone");
   return group.subnetIds ?? network.privateSubnets.filter(({ zone }) => group.zones.includes(zone)).map(({ id }) => id);
 }

@@ -3,9 +3,9 @@ import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
 import { logGroupName, TAG } from "../../model/names.ts";
 import type { Spec } from "../../model/spec.ts";
+import { TYPE } from "../../resources/index.ts";
 import type { AutoMode, ClusterInput } from "../inputs.ts";
 import type { Scope } from "../scope.ts";
-import { TYPE } from "../types.ts";
 import { roleOf } from "./context.ts";
 
 export function createControlPlane(scope: Scope, input: ClusterInput): eks.Cluster {

@@ -6,7 +6,7 @@ import type { ClusterOutputs } from "../outputs.ts";
 import { openScope, type Pending } from "../scope.ts";
 import { admitNodeRoles, grantAccess } from "./access.ts";
 import { createAddon, createPodIdentities } from "./addons.ts";
-import type { Site } from "./context.ts";
+import type { ClusterContext } from "./context.ts";
 import { createControlPlane } from "./control-plane.ts";
 import { createFargateProfile } from "./fargate.ts";
 import { createIntegrations } from "./integrations.ts";
@@ -29,23 +29,23 @@ export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending
   const { spec } = input;
   const scope = openScope("cluster", spec);
   const cluster = createControlPlane(scope, input);
-  const site: Site = { ...scope, ...input, cluster, exchange };
+  const context: ClusterContext = { ...scope, ...input, cluster, exchange };
   const issuer = cluster.eksCluster.identities.apply((identities) => identities[0]?.oidcs[0]?.issuer ?? "");
   issuer.apply((url) => exchange.give("issuer", url));
 
-  grantAccess(site);
-  const entries = admitNodeRoles(site);
-  const early = new Map(spec.addons.filter((a) => a.beforeCompute).map((a) => [a.name, createAddon(site, a, [])]));
+  grantAccess(context);
+  const entries = admitNodeRoles(context);
+  const early = new Map(spec.addons.filter((a) => a.beforeCompute).map((a) => [a.name, createAddon(context, a, [])]));
   const networking = spec.addons.filter((a) => goesBeforeNodes(a, input.first)).flatMap((a) => early.get(a.name) ?? []);
-  const groups = spec.nodeGroups.map((group) => createGroup(site, group, [...networking, ...entries(group.role)]));
+  const groups = spec.nodeGroups.map((group) => createGroup(context, group, [...networking, ...entries(group.role)]));
   const late = spec.addons.filter((a) => !a.beforeCompute);
   const compute = [...early.values(), ...groups];
-  const standalone = late.filter((a) => !ADDON_NEEDS.has(a.name)).map((a) => createAddon(site, a, compute));
+  const standalone = late.filter((a) => !ADDON_NEEDS.has(a.name)).map((a) => createAddon(context, a, compute));
   for (const addon of late.filter((a) => ADDON_NEEDS.has(a.name)))
-    createAddon(site, addon, [...compute, ...standalone]);
-  createPodIdentities(site);
-  createIntegrations(site, groups);
-  if (spec.karpenter) createKarpenterQueue(site, spec.karpenter.queueName);
+    createAddon(context, addon, [...compute, ...standalone]);
+  createPodIdentities(context);
+  createIntegrations(context, groups);
+  if (spec.karpenter) createKarpenterQueue(context, spec.karpenter.queueName);
 
   return {
     arn: cluster.eksCluster.arn,
@@ -56,13 +56,13 @@ export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending
   };
 }
 
-function createGroup(site: Site, group: GroupSpec, dependsOn: pulumi.Resource[]): pulumi.Resource {
+function createGroup(context: ClusterContext, group: GroupSpec, dependsOn: pulumi.Resource[]): pulumi.Resource {
   switch (group.type) {
     case "managed":
-      return createManagedGroup(site, group, dependsOn);
+      return createManagedGroup(context, group, dependsOn);
     case "self-managed":
-      return createSelfManagedGroup(site, group, dependsOn);
+      return createSelfManagedGroup(context, group, dependsOn);
     case "fargate":
-      return createFargateProfile(site, group, dependsOn);
+      return createFargateProfile(context, group, dependsOn);
   }
 }

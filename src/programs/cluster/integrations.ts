@@ -1,12 +1,12 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { associatePolicy } from "./access.ts";
-import { roleOf, type Site } from "./context.ts";
+import { type ClusterContext, roleOf } from "./context.ts";
 
 /** Each keeps the cluster busy for minutes, so they come after `compute`, and one kind after the other. */
-export function createIntegrations(site: Site, compute: pulumi.Resource[]): void {
-  const { spec, iam, tags, provider } = site;
-  const clusterName = site.cluster.eksCluster.name;
+export function createIntegrations(context: ClusterContext, compute: pulumi.Resource[]): void {
+  const { spec, iam, tags, provider } = context;
+  const clusterName = context.cluster.eksCluster.name;
   const capabilities = (spec.capabilities ?? []).map(({ name, type, role, accessPolicyArns, tags: own }) => {
     const capability = new aws.eks.Capability(
       name,
@@ -22,7 +22,7 @@ export function createIntegrations(site: Site, compute: pulumi.Resource[]): void
     );
     // EKS makes the role's access entry itself.
     const entry = { clusterName, principalArn: capability.roleArn };
-    for (const arn of accessPolicyArns) associatePolicy(site, `capability-${name}`, entry, { arn });
+    for (const arn of accessPolicyArns) associatePolicy(context, `capability-${name}`, entry, { arn });
     return capability;
   });
 

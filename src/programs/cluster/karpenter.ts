@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { physicalName } from "../../model/names.ts";
-import type { Site } from "./context.ts";
+import type { ClusterContext } from "./context.ts";
 
 /** The events on which Karpenter drains a node before it is lost. */
 const WARNINGS = {
@@ -12,7 +12,7 @@ const WARNINGS = {
   reservation: ["aws.ec2", "EC2 Capacity Reservation Instance Interruption Warning"],
 };
 
-export function createKarpenterQueue({ spec, cluster, tags, provider }: Site, name: string): void {
+export function createKarpenterQueue({ spec, cluster, tags, provider }: ClusterContext, name: string): void {
   new aws.ec2.Tag(
     "karpenter-discovery",
     { resourceId: cluster.clusterSecurityGroupId, key: "karpenter.sh/discovery", value: spec.name },

@@ -1,19 +1,22 @@
 import * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupName } from "../../model/names.ts";
 import type { ManagedGroupSpec } from "../../model/spec.ts";
 import { sizeOf } from "../../model/spec-queries.ts";
-import { TYPE } from "../types.ts";
-import { roleOf, type Site, subnetsOf } from "./context.ts";
+import { TYPE } from "../../resources/index.ts";
+import { type ClusterContext, roleOf, subnetsOf } from "./context.ts";
 import { allowSsh } from "./ssh.ts";
 import { groupTags, templateSettings, userDataOf } from "./template.ts";
 
 const EFFECT = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
-export function createManagedGroup(site: Site, group: ManagedGroupSpec, dependsOn: pulumi.Resource[]): pulumi.Resource {
+export function createManagedGroup(
+  context: ClusterContext,
+  group: ManagedGroupSpec,
+  dependsOn: pulumi.Resource[],
+): pulumi.Resource {
   const { maxUnavailable = 1, maxUnavailablePercentage } = group.update;
-  site.adjust<aws.eks.NodeGroupArgs>(
+  context.adjust<aws.eks.NodeGroupArgs>(
     { type: TYPE.nodeGroup, name: group.id },
     (props) => ({
       ...props,
@@ -34,37 +37,38 @@ export function createManagedGroup(site: Site, group: ManagedGroupSpec, dependsO
   return new eks.ManagedNodeGroup(
     group.id,
     {
-      cluster: site.cluster,
-      nodeGroupName: groupName(site.spec, group),
-      nodeRoleArn: roleOf(site.iam, group.role).arn,
-      subnetIds: subnetsOf(site, group),
-      launchTemplate: brought ? { id: brought.id, version: brought.version } : createTemplate(site, group),
+      cluster: context.cluster,
+      nodeGroupName: group.physicalName,
+      nodeRoleArn: roleOf(context.iam, group.role).arn,
+      subnetIds: subnetsOf(context, group),
+      launchTemplate: brought ? { id: brought.id, version: brought.version } : createTemplate(context, group),
       instanceTypes: brought?.hasInstanceType ? undefined : group.instanceTypes,
       capacityType: group.spot ? "SPOT" : "ON_DEMAND",
       ...(eksImage && { amiType: group.amiType, version: group.version, releaseVersion: group.releaseVersion }),
-      scalingConfig: { minSize: group.min, maxSize: group.max, desiredSize: sizeOf(group, site.sizes) },
+      scalingConfig: { minSize: group.min, maxSize: group.max, desiredSize: sizeOf(group, context.sizes) },
       labels: group.labels,
       taints: group.taints.map(({ key, value, effect }) => ({ key, value, effect: EFFECT[effect] })),
-      tags: groupTags(site, group),
+      tags: groupTags(context, group),
     },
-    { providers: [site.provider], dependsOn },
+    { providers: [context.provider], dependsOn },
   );
 }
 
 /** The component's own template has no encryption or tags, and pins the newest image on every run. */
-function createTemplate(site: Site, group: ManagedGroupSpec): aws.types.input.eks.NodeGroupLaunchTemplate {
-  const { keyName, securityGroupIds: extraGroups } = allowSsh(site, group);
+function createTemplate(context: ClusterContext, group: ManagedGroupSpec): aws.types.input.eks.NodeGroupLaunchTemplate {
+  const { keyName, securityGroupIds: extraGroups } = allowSsh(context, group);
   const template = new aws.ec2.LaunchTemplate(
     group.id,
     {
-      ...templateSettings(site, group),
+      ...templateSettings(context, group),
       imageId: group.ami,
       keyName,
-      userData: userDataOf(site, group).apply((text) => Buffer.from(text ?? "").toString("base64")),
+      userData: userDataOf(context, group).apply((text) => Buffer.from(text ?? "").toString("base64")),
       // Once a template names security groups, EKS no longer adds the cluster's.
-      vpcSecurityGroupIds: extraGroups.length > 0 ? [site.cluster.clusterSecurityGroupId, ...extraGroups] : undefined,
+      vpcSecurityGroupIds:
+        extraGroups.length > 0 ? [context.cluster.clusterSecurityGroupId, ...extraGroups] : undefined,
     },
-    { provider: site.provider },
+    { provider: context.provider },
   );
   return { id: template.id, version: template.latestVersion.apply(String) };
 }

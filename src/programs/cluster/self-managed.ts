@@ -2,26 +2,26 @@ import type * as aws from "@pulumi/aws";
 import * as eks from "@pulumi/eks";
 import type * as pulumi from "@pulumi/pulumi";
 import { nodeTemplateTags, usesPreset } from "../../config/query.ts";
-import { groupName, TAG } from "../../model/names.ts";
+import { TAG } from "../../model/names.ts";
 import type { SelfManagedGroupSpec } from "../../model/spec.ts";
 import { sizeOf } from "../../model/spec-queries.ts";
-import { TYPE } from "../types.ts";
-import { roleOf, type Site, subnetsOf } from "./context.ts";
+import { TYPE } from "../../resources/index.ts";
+import { type ClusterContext, roleOf, subnetsOf } from "./context.ts";
 import { allowSsh } from "./ssh.ts";
 import { groupTags, templateSettings, userDataOf } from "./template.ts";
 
 export function createSelfManagedGroup(
-  site: Site,
+  context: ClusterContext,
   group: SelfManagedGroupSpec,
   dependsOn: pulumi.Resource[],
 ): pulumi.Resource {
-  const { cluster } = site;
-  const { keyName, securityGroupIds } = allowSsh(site, group);
-  site.adjust<aws.ec2.LaunchTemplateArgs>(
+  const { cluster } = context;
+  const { keyName, securityGroupIds } = allowSsh(context, group);
+  context.adjust<aws.ec2.LaunchTemplateArgs>(
     { type: TYPE.launchTemplate, name: `${group.id}-launchTemplate` },
     (props) => ({
       ...props,
-      ...templateSettings(site, group),
+      ...templateSettings(context, group),
       imageId: group.imageId,
       keyName,
       networkInterfaces: [
@@ -33,22 +33,22 @@ export function createSelfManagedGroup(
       ],
     }),
   );
-  site.adjust<aws.autoscaling.GroupArgs>({ type: TYPE.autoScalingGroup, name: group.id }, (props) => ({
+  context.adjust<aws.autoscaling.GroupArgs>({ type: TYPE.autoScalingGroup, name: group.id }, (props) => ({
     ...props,
     ...capacity(group, props.launchTemplate as aws.types.input.autoscaling.GroupLaunchTemplate),
-    name: groupName(site.spec, group),
+    name: group.physicalName,
     // Both would terminate nodes without a drain. New nodes come as a new group instead.
     instanceRefresh: undefined,
     suspendedProcesses: ["AZRebalance"],
-    tags: scalingGroupTags(site, group),
+    tags: scalingGroupTags(context, group),
   }));
 
   return new eks.NodeGroupV2(
     group.id,
     {
       cluster,
-      instanceProfileName: group.instanceProfileName ?? roleOf(site.iam, group.role).instanceProfileName,
-      nodeSubnetIds: subnetsOf(site, group),
+      instanceProfileName: group.instanceProfileName ?? roleOf(context.iam, group.role).instanceProfileName,
+      nodeSubnetIds: subnetsOf(context, group),
       nodeAssociatePublicIpAddress: false,
       // The component's own security group would cut these nodes off from managed ones.
       nodeSecurityGroupId: cluster.clusterSecurityGroupId,
@@ -57,12 +57,12 @@ export function createSelfManagedGroup(
       // It finds only this account's and Amazon's images, so a custom one is set on the template alone.
       amiId: group.ami ? undefined : group.imageId,
       instanceType: group.instanceTypes[0],
-      nodeUserDataOverride: userDataOf(site, group).apply(String),
+      nodeUserDataOverride: userDataOf(context, group).apply(String),
       minSize: group.min,
       maxSize: group.max,
-      desiredCapacity: sizeOf(group, site.sizes),
+      desiredCapacity: sizeOf(group, context.sizes),
     },
-    { providers: [site.provider], dependsOn },
+    { providers: [context.provider], dependsOn },
   );
 }
 
@@ -90,12 +90,15 @@ function capacity(
   };
 }
 
-function scalingGroupTags(site: Site, group: SelfManagedGroupSpec): aws.types.input.autoscaling.GroupTag[] {
-  const { name } = site.spec;
+function scalingGroupTags(
+  context: ClusterContext,
+  group: SelfManagedGroupSpec,
+): aws.types.input.autoscaling.GroupTag[] {
+  const { name } = context.spec;
   const owner = `kubernetes.io/cluster/${name}`;
   const tags = {
-    ...(usesPreset(site.spec, "cluster-autoscaler") && nodeTemplateTags(group)),
-    ...groupTags(site, group),
+    ...(usesPreset(context.spec, "cluster-autoscaler") && nodeTemplateTags(group)),
+    ...groupTags(context, group),
     [TAG.version]: group.version,
     [owner]: "owned",
     // As EKS does for managed groups, so that Cluster Autoscaler finds them all.

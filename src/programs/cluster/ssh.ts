@@ -2,7 +2,7 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { digest, physicalName } from "../../model/names.ts";
 import type { InstanceGroupSpec } from "../../model/spec.ts";
-import type { Site } from "./context.ts";
+import type { ClusterContext } from "./context.ts";
 
 interface Logins {
   keyName?: pulumi.Input<string>;
@@ -10,7 +10,7 @@ interface Logins {
   securityGroupIds: pulumi.Input<string>[];
 }
 
-export function allowSsh({ spec, network, named, provider }: Site, group: InstanceGroupSpec): Logins {
+export function allowSsh({ spec, network, named, provider }: ClusterContext, group: InstanceGroupSpec): Logins {
   const { ssh, securityGroupIds } = group;
   if (!ssh) return { securityGroupIds };
   const key = `ssh-${group.id}`;

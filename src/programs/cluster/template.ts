@@ -3,12 +3,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { userData } from "../../config/user-data/index.ts";
 import { physicalName, TAG } from "../../model/names.ts";
 import type { InstanceGroupSpec } from "../../model/spec.ts";
-import type { Site } from "./context.ts";
+import type { ClusterContext } from "./context.ts";
 
-export const groupTags = (site: Site, group: InstanceGroupSpec): Record<string, string> =>
-  site.tags({ ...group.tags, [TAG.group]: group.name });
+export const groupTags = (context: ClusterContext, group: InstanceGroupSpec): Record<string, string> =>
+  context.tags({ ...group.tags, [TAG.group]: group.name });
 
-export function userDataOf({ spec, cluster }: Site, group: InstanceGroupSpec): pulumi.Output<string | undefined> {
+export function userDataOf(
+  { spec, cluster }: ClusterContext,
+  group: InstanceGroupSpec,
+): pulumi.Output<string | undefined> {
   const { endpoint, certificateAuthority, kubernetesNetworkConfig: network } = cluster.eksCluster;
   const serviceCidr = spec.ipFamily === "ipv6" ? network.serviceIpv6Cidr : network.serviceIpv4Cidr;
   return pulumi
@@ -17,12 +20,12 @@ export function userDataOf({ spec, cluster }: Site, group: InstanceGroupSpec): p
 }
 
 /** What the launch templates of managed and self-managed groups have in common. */
-export function templateSettings(site: Site, group: InstanceGroupSpec): aws.ec2.LaunchTemplateArgs {
+export function templateSettings(context: ClusterContext, group: InstanceGroupSpec): aws.ec2.LaunchTemplateArgs {
   const { disk } = group;
-  const tags = groupTags(site, group);
-  const Name = `${site.spec.name}-${group.name}`;
+  const tags = groupTags(context, group);
+  const Name = `${context.spec.name}-${group.name}`;
   return {
-    name: physicalName(site.spec, group.id, 128),
+    name: physicalName(context.spec, group.id, 128),
     blockDeviceMappings: [
       {
         deviceName: disk.device,
@@ -50,8 +53,8 @@ export function templateSettings(site: Site, group: InstanceGroupSpec): aws.ec2.
       httpEndpoint: "enabled",
       httpTokens: "required",
       httpPutResponseHopLimit: group.imdsHopLimit,
-      httpProtocolIpv6: site.spec.ipFamily === "ipv6" ? "enabled" : undefined,
-      instanceMetadataTags: group.metadataTags,
+      httpProtocolIpv6: context.spec.ipFamily === "ipv6" ? "enabled" : undefined,
+      instanceMetadataTags: group.metadataTags ?? undefined,
     },
     tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({
       resourceType,

@@ -1,12 +1,10 @@
+import { cents } from "../../aws/pricing/lookups.ts";
 import { type Currency, currencyOf, PriceList } from "../../aws/pricing/prices.ts";
-import { type Disk, diskUsage, instance } from "../../aws/pricing/products.ts";
 import type { Aws } from "../../aws/session.ts";
 import type { LiveSizes, Spec } from "../../model/spec.ts";
 import { isInstanceGroup, sizeOf } from "../../model/spec-queries.ts";
 import { kubernetesVersions } from "../../resolve/offers.ts";
 import { type Item, itemsOf, leftOutOf, type Range } from "./items.ts";
-
-export { type Currency, currencyOf } from "../../aws/pricing/prices.ts";
 
 export interface CostLine {
   item: string;
@@ -26,15 +24,11 @@ export interface CostReport {
   leftOut: string[];
 }
 
-/** How long a list that somebody is waiting for may wait for its prices. */
-const LIST_WAIT_MS = 1500;
-
 const range = (at: (size: keyof Range) => number): Range => ({
   min: at("min"),
   desired: at("desired"),
   max: at("max"),
 });
-const cents = (amount: number): number => Math.round(amount * 100) / 100;
 const totalOf = (lines: CostLine[]): Range =>
   range((size) => cents(lines.reduce((sum, line) => sum + (line.monthly?.[size] ?? 0), 0)));
 const allKnown = (lines: CostLine[]): boolean => lines.every((line) => line.monthly !== null);
@@ -58,7 +52,7 @@ function changeOf(before: Item[], after: Item[], prices: PriceList): Range | nul
 }
 
 /** `sizes` are those that the groups are to have, which an autoscaler may have moved from those in the Spec. */
-export type Reporter = (waitMs?: number, sizes?: LiveSizes) => Promise<CostReport>;
+export type CostReporter = (waitMs?: number, sizes?: LiveSizes) => Promise<CostReport>;
 
 const atSizes = (spec: Spec, sizes: LiveSizes): Spec => ({
   ...spec,
@@ -75,7 +69,7 @@ function unresized(sizes: LiveSizes, spec: Spec, previous: Spec): LiveSizes {
 }
 
 /** Starts fetching prices. `report` gives what has arrived by then, or within `waitMs`, and drops the rest. */
-export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report: Reporter } {
+export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report: CostReporter } {
   const prices = new PriceList(aws);
   const extended = new Map<string, boolean>();
   const items = (of: Spec | undefined): Item[] => (of ? itemsOf(of, extended.get(of.version)) : []);
@@ -104,18 +98,4 @@ export function startCost(aws: Aws, spec: Spec, previous?: Spec): { report: Repo
       };
     },
   };
-}
-
-/** The hourly Linux on-demand price of each type, in `currencyOf(aws)`. */
-export async function instancePrices(aws: Aws, types: string[]): Promise<Record<string, number | undefined>> {
-  const prices = new PriceList(aws);
-  await prices.settle(prices.load(types.map((type) => instance(type))), LIST_WAIT_MS);
-  return Object.fromEntries(types.map((type) => [type, prices.price(instance(type))]));
-}
-
-/** The monthly price of each disk, in `currencyOf(aws)`. */
-export async function diskPrices(aws: Aws, disks: Disk[]): Promise<(number | undefined)[]> {
-  const prices = new PriceList(aws);
-  await prices.settle(prices.load(disks.flatMap(diskUsage).map((use) => use.product)), LIST_WAIT_MS);
-  return disks.map((disk) => prices.sum(diskUsage(disk))).map((price) => price && cents(price));
 }

@@ -1,28 +1,21 @@
-import { namePrefix, stateBucket, TAG } from "../../model/names.ts";
+import { stateBucket } from "../../model/names.ts";
+import { actions } from "../../model/policy-documents.ts";
 import type { Spec } from "../../model/spec.ts";
-import { allow, arnIn, type Specs, type Statement } from "../../model/statements.ts";
-import { actions } from "../../resolve/roles.ts";
-import { ec2Statements, leftoverStatements } from "./ec2.ts";
-import { boundaryOf, iamStatements, linkedRoleStatements, madeRoles } from "./iam.ts";
-import {
-  eksResources,
-  logGroupResources,
-  queueResource,
-  readStatements,
-  ruleResource,
-  stateResources,
-} from "./read.ts";
-
-const ourTag = (kind: "Request" | "Resource", { name }: Spec) => ({
-  StringEquals: { [`aws:${kind}Tag/${TAG.cluster}`]: name },
-});
+import { boundaryOf, madeRoles } from "../../model/spec-queries.ts";
+import { type Specs, type Statement, statement } from "../../model/statements.ts";
+import { ec2Writes } from "../../resources/ec2-shared.ts";
+import { ROWS } from "../../resources/index.ts";
+import { joinStatements } from "./documents.ts";
+import { leftoverProfileStatements, leftoverStatements } from "./leftovers.ts";
+import { linkedRoleStatements } from "./linked-roles.ts";
+import { readStatements, stateResources } from "./read.ts";
 
 function stateStatements(spec: Spec): Statement[] {
   const state = stateResources(spec);
   if (!state) return [];
   return [
-    ...allow("WriteState", actions("s3", "DeleteObject PutObject"), [state.own, state.archive]),
-    ...allow(
+    ...statement("WriteState", actions("s3", "DeleteObject PutObject"), [state.own, state.archive]),
+    ...statement(
       "MakeStateBucket",
       actions(
         "s3",
@@ -33,93 +26,19 @@ function stateStatements(spec: Spec): Statement[] {
   ];
 }
 
-function clusterStatements(specs: Specs): Statement[] {
-  const [spec] = specs;
-  const has = (type: string) => specs.some((it) => it.nodeGroups.some((group) => group.type === type));
-  const karpenter = specs.some((it) => it.karpenter);
-  return [
-    // CreateCluster takes no resource, only conditions.
-    ...allow("MakeCluster", ["eks:CreateCluster"], ["*"], ourTag("Request", spec)),
-    ...allow(
-      "KeepCluster",
-      actions(
-        "eks",
-        `AssociateAccessPolicy AssociateEncryptionConfig CreateAccessEntry CreateAddon CreatePodIdentityAssociation
-        DeleteAccessEntry DeleteAddon DeleteCluster DeletePodIdentityAssociation DisassociateAccessPolicy TagResource
-        UntagResource UpdateAccessEntry UpdateAddon UpdateClusterConfig UpdateClusterVersion UpdatePodIdentityAssociation
-        ${has("managed") ? "CreateNodegroup DeleteNodegroup UpdateNodegroupConfig UpdateNodegroupVersion" : ""}
-        ${has("fargate") ? "CreateFargateProfile DeleteFargateProfile" : ""}
-        ${specs.some((it) => it.capabilities?.length) ? "CreateCapability DeleteCapability UpdateCapability" : ""}
-        ${specs.some((it) => it.identityProvider) ? "AssociateIdentityProviderConfig DisassociateIdentityProviderConfig" : ""}`,
-      ),
-      eksResources(spec),
-    ),
-    ...allow(
-      "KeepLogGroup",
-      actions(
-        "logs",
-        "CreateLogGroup DeleteLogGroup DeleteRetentionPolicy PutRetentionPolicy TagLogGroup TagResource UntagResource",
-      ),
-      logGroupResources(spec),
-    ),
-    ...allow(
-      "KeepScalingGroups",
-      actions(
-        "autoscaling",
-        `CreateAutoScalingGroup CreateOrUpdateTags DeleteAutoScalingGroup DeleteTags ResumeProcesses
-        SetInstanceProtection SuspendProcesses UpdateAutoScalingGroup`,
-      ),
-      has("self-managed")
-        ? [arnIn(spec, "autoscaling")(`autoScalingGroup:*:autoScalingGroupName/${namePrefix(spec)}*`)]
-        : [],
-    ),
-    ...allow(
-      "KeepKarpentersQueue",
-      [
-        ...actions("sqs", "CreateQueue DeleteQueue SetQueueAttributes TagQueue UntagQueue"),
-        ...actions("events", "DeleteRule PutRule PutTargets RemoveTargets TagResource UntagResource"),
-      ],
-      karpenter ? [queueResource(spec), ruleResource(spec)] : [],
-    ),
-  ];
-}
-
-/** EKS makes its grant on the cluster's key as the caller. */
-function keyStatements(spec: Spec): Statement[] {
-  const { encryption } = spec;
-  if (!encryption) return [];
-  if (encryption !== true) return allow("UseKey", actions("kms", "CreateGrant DescribeKey"), [encryption.kmsKeyArn]);
-  return [
-    ...allow("MakeKey", actions("kms", "CreateKey TagResource"), ["*"], {
-      ...ourTag("Request", spec),
-      StringEqualsIfExists: { [`aws:ResourceTag/${TAG.cluster}`]: spec.name },
-    }),
-    ...allow(
-      "KeepKey",
-      actions(
-        "kms",
-        "CreateGrant EnableKey EnableKeyRotation ScheduleKeyDeletion TagResource UntagResource UpdateKeyDescription",
-      ),
-      [arnIn(spec, "kms")("key/*")],
-      ourTag("Resource", spec),
-    ),
-    ...allow("FindKeyAfterACrash", ["kms:ListKeys"], ["*"]),
-  ];
-}
-
 /** For `up`, `upgrade`, `destroy` and `release`. With `previous`, it also covers taking away what that has. */
 export function deployerStatements(spec: Spec, options: { previous?: Spec; linkedRoles: boolean }): Statement[] {
   const specs: Specs = options.previous ? [spec, options.previous] : [spec];
-  return [
+  return joinStatements([
     ...readStatements(spec),
     ...stateStatements(spec),
-    ...clusterStatements(specs),
-    ...keyStatements(spec),
-    ...iamStatements(specs),
+    ...ROWS.flatMap((row) => row.writePermissions(specs)),
     ...(options.linkedRoles ? linkedRoleStatements(spec) : []),
-    ...ec2Statements(specs),
+    // `release` takes our tags off instances and volumes too.
+    ...ec2Writes(spec, { change: "DeleteTags" }),
+    ...leftoverProfileStatements(specs),
     ...leftoverStatements(spec),
-  ];
+  ]);
 }
 
 /** Where the policy gives more than this cluster, because IAM has no narrower way to say it. */

@@ -1,31 +1,13 @@
-import { logGroupName, namePrefix } from "../../model/names.ts";
-import { allow, arnIn, literal, type Place, type Statement } from "../../model/statements.ts";
-import { actions } from "../../resolve/roles.ts";
-
-export const eksResources = (place: Place): string[] =>
-  [
-    `cluster/${place.name}`,
-    ...[
-      "nodegroup",
-      "fargateprofile",
-      "addon",
-      "access-entry",
-      "podidentityassociation",
-      "capability",
-      "identityproviderconfig",
-    ].map((type) => `${type}/${place.name}/*`),
-  ].map(arnIn(place, "eks"));
-
-/** Some of CloudWatch's actions take the ARN with `:*` and some without. */
-export const logGroupResources = (place: Place): string[] =>
-  ["", ":*"].map((end) => arnIn(place, "logs")(`log-group:${logGroupName(place.name)}${end}`));
-
-export const queueResource = (place: Place): string => arnIn(place, "sqs")(`${namePrefix(place)}*`);
-export const ruleResource = (place: Place): string => arnIn(place, "events")(`rule/${namePrefix(place)}*`);
+import { actions } from "../../model/policy-documents.ts";
+import { arnIn, literal, type PolicyPlace, type Statement, statement } from "../../model/statements.ts";
+import { iamReads } from "../../resources/iam-permissions.ts";
+import { ROWS } from "../../resources/index.ts";
+import { scopedReads, unscopedReads } from "../../resources/row.ts";
+import { joinStatements } from "./documents.ts";
 
 /** Undefined when the state is not in S3. */
 export function stateResources(
-  place: Place,
+  place: PolicyPlace,
 ): { bucket: string; name: string; archive: string; own: string; records: string } | undefined {
   const [, name, prefix = ""] = /^s3:\/\/([^/?]+)\/?(.*?)\/*$/.exec(place.state) ?? [];
   if (!name) return undefined;
@@ -42,59 +24,25 @@ export function stateResources(
 }
 
 /** What the checks, `status` and the provider's refresh read: settings, and no data but the cluster's state and its neighbours' records. */
-export function readStatements(place: Place): Statement[] {
+export function readStatements(place: PolicyPlace): Statement[] {
   const { partition, region } = place;
   const state = stateResources(place);
-  return [
-    ...allow(
-      "ReadWhatAwsCannotScope",
-      [
-        ...actions(
-          "ec2",
-          `DescribeAddresses DescribeAddressesAttribute DescribeAvailabilityZones DescribeEgressOnlyInternetGateways
-          DescribeImages DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeInternetGateways
-          DescribeKeyPairs DescribeLaunchTemplates DescribeLaunchTemplateVersions DescribeNatGateways DescribeNetworkAcls
-          DescribeNetworkInterfaces DescribePrefixLists DescribeRouteTables DescribeSecurityGroupRules
-          DescribeSecurityGroups DescribeSubnets DescribeTags DescribeVolumes DescribeVpcAttribute
-          DescribeVpcBlockPublicAccessOptions DescribeVpcEndpoints DescribeVpcEndpointServices DescribeVpcs
-          GetEbsDefaultKmsKeyId`,
-        ),
-        ...actions(
-          "eks",
-          "DescribeAddonConfiguration DescribeAddonVersions DescribeClusterVersions ListAccessPolicies",
-        ),
-        ...actions("autoscaling", "DescribeAutoScalingGroups DescribeScalingActivities"),
-        ...actions("servicequotas", "GetAWSDefaultServiceQuota GetServiceQuota"),
-        "iam:ListRoles",
-        "logs:DescribeLogGroups",
-        "pricing:GetProducts",
-      ],
-      ["*"],
+  return joinStatements([
+    ...unscopedReads(
+      "ec2",
+      `DescribeAvailabilityZones DescribeInstances DescribeInstanceTypeOfferings DescribeInstanceTypes DescribeVolumes
+      DescribeVpcBlockPublicAccessOptions DescribeVpcEndpointServices GetEbsDefaultKmsKeyId`,
     ),
-    ...allow("ReadCluster", actions("eks", "Describe* List*"), eksResources(place)),
-    ...allow("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}:*:parameter/aws/service/*`]),
-    ...allow(
-      "ReadRoles",
-      actions(
-        "iam",
-        `GetInstanceProfile GetOpenIDConnectProvider GetPolicy GetPolicyVersion GetRole GetRolePolicy GetUser ListAttachedRolePolicies
-        ListRolePolicies`,
-      ),
-      // Brought roles, the caller's own and service-linked ones, which EKS reads as the caller, have any name.
-      [arnIn(place, "iam")("*"), `arn:${partition}:iam::aws:policy/*`],
-    ),
-    ...allow(
-      "ReadSettings",
-      [
-        "logs:ListTagsForResource",
-        ...actions("kms", "DescribeKey GetKeyPolicy GetKeyRotationStatus ListGrants ListResourceTags"),
-        ...actions("sqs", "GetQueueAttributes GetQueueUrl ListQueueTags"),
-        ...actions("events", "DescribeRule ListTagsForResource ListTargetsByRule"),
-      ],
-      [...logGroupResources(place), arnIn(place, "kms")("key/*"), queueResource(place), ruleResource(place)],
-    ),
+    ...unscopedReads("eks", "DescribeAddonConfiguration DescribeAddonVersions DescribeClusterVersions"),
+    ...unscopedReads("servicequotas", "GetAWSDefaultServiceQuota GetServiceQuota"),
+    ...unscopedReads("iam", "ListRoles"),
+    ...unscopedReads("pricing", "GetProducts"),
+    ...ROWS.flatMap((row) => row.readPermissions(place)),
+    ...iamReads("GetPolicy GetPolicyVersion GetUser")(place),
+    ...scopedReads("kms", "ListGrants", [arnIn(place, "kms")("key/*")]),
+    ...statement("ReadImageIds", ["ssm:GetParameters"], [`arn:${partition}:ssm:${region}:*:parameter/aws/service/*`]),
     ...(state
-      ? allow("ReadState", actions("s3", "GetObject ListBucket"), [state.bucket, state.own, state.records])
+      ? statement("ReadState", actions("s3", "GetObject ListBucket"), [state.bucket, state.own, state.records])
       : []),
-  ];
+  ]);
 }

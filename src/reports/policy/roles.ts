@@ -1,16 +1,18 @@
 import type { Data } from "../../config/finding.ts";
 import { shortForm } from "../../config/parse.ts";
+import { nameInArn, oidcProviderArn, roleArn } from "../../model/arns.ts";
 import type { Config } from "../../model/config.ts";
 import type { PolicyDocument, RoleSpec, Spec } from "../../model/spec.ts";
-import { nameInArn, roleArn } from "../../model/spec-queries.ts";
+import { boundaryOf, madeRoles } from "../../model/spec-queries.ts";
+import { asStored } from "../../model/values.ts";
 import { irsaTrust } from "../../programs/irsa-trust.ts";
-import { boundaryOf, linkedServices, madeRoles } from "./iam.ts";
+import { linkedServices } from "./linked-roles.ts";
 
 /** Stands in trust policies until there is a cluster. */
 export const UNKNOWN_ISSUER = "OIDC_ISSUER";
 
 /** What an IAM team makes, so that the deployer need not. */
-export interface Handover {
+export interface RolesToMake {
   roles: {
     name: string;
     arn: string;
@@ -39,9 +41,14 @@ const needsProfile = (spec: Spec, role: RoleSpec): boolean =>
 /** These shape a role that we make, and mean nothing beside one that is brought. */
 const SHAPING = { policyArns: undefined, policy: undefined, roleName: undefined, permissionsBoundary: undefined };
 
-function bringAll(config: Config, spec: Spec, oidcProviderArn: string | undefined): Config {
+function bringAll(config: Config, spec: Spec, providerArn: string | undefined): Config {
   const brought = structuredClone(config);
-  const iam: Data = Object.assign(brought.iam, { create: false, path: "/", nodePolicyArns: [], oidcProviderArn });
+  const iam: Data = Object.assign(brought.iam, {
+    create: false,
+    path: "/",
+    nodePolicyArns: [],
+    oidcProviderArn: providerArn,
+  });
   iam.permissionsBoundary = undefined;
   iam.clusterPolicyArns = undefined;
   if (iam.oidc) iam.oidc = undefined;
@@ -68,15 +75,14 @@ function bringAll(config: Config, spec: Spec, oidcProviderArn: string | undefine
       brought.addons.push({ name: role.key.slice("addon-".length), enabled: true, values: {}, roleArn: arn });
     }
   }
-  return JSON.parse(JSON.stringify(brought));
+  return asStored(brought);
 }
 
 /** `issuer` is known once the cluster exists. */
-export function handover(config: Config, spec: Spec, issuer?: string): Handover {
+export function rolesToMake(config: Config, spec: Spec, issuer?: string): RolesToMake {
   const { path, oidc } = spec.iam;
   const cluster = { ...spec, issuer: issuer ?? `https://${UNKNOWN_ISSUER}`, broughtArn: oidc?.broughtArn };
-  const provider =
-    issuer && oidc && `arn:${spec.partition}:iam::${spec.account}:oidc-provider/${issuer.replace("https://", "")}`;
+  const provider = issuer && oidc && oidcProviderArn(spec, issuer);
   const before = shortForm(config);
   const after = shortForm(bringAll(config, spec, oidc?.broughtArn ?? (provider || undefined)));
   return {

@@ -1,13 +1,10 @@
 import { DescribeAccessEntryCommand, EKSClient } from "@aws-sdk/client-eks";
 import { isDenied, isNotFound, unless } from "../../aws/errors.ts";
-import type { Aws } from "../../aws/session.ts";
+import { roleArn } from "../../model/arns.ts";
 import type { Problem } from "../../model/errors.ts";
-import type { Spec } from "../../model/spec.ts";
-import { roleArn } from "../../model/spec-queries.ts";
-import { unique } from "../../resolve/context.ts";
-import { commandLine } from "../../ui/command-line.ts";
+import { unique } from "../../model/values.ts";
 import { type ObservedGroup, observeGroups } from "./observe.ts";
-import { problemOf, repair, type Subject } from "./remedies.ts";
+import { problemOf, repair, type StatusInput } from "./remedies.ts";
 
 /** A problem, and the groups whose trouble it explains. */
 export interface Cause extends Problem {
@@ -21,8 +18,8 @@ const about = (groups: string[], problem: Problem): Cause => ({
 });
 
 /** Worth asking even while nodes are Ready, since they stay so until their token runs out. */
-export async function missingEntries(subject: Subject): Promise<Cause[]> {
-  const { aws, spec } = subject;
+export async function missingEntries(input: StatusInput): Promise<Cause[]> {
+  const { aws, spec } = input;
   const found = await Promise.all(
     spec.iam.roles
       .filter((role) => role.accessEntry)
@@ -38,7 +35,7 @@ export async function missingEntries(subject: Subject): Promise<Cause[]> {
           where: role.purpose,
           code: "no-access-entry",
           message: `The role ${principalArn} has no access entry, so the cluster turns its nodes away.`,
-          hint: repair(subject),
+          hint: repair(input),
         });
       }),
   );
@@ -46,21 +43,21 @@ export async function missingEntries(subject: Subject): Promise<Cause[]> {
 }
 
 /** Only the latest attempt counts: a failure that a success followed is over. */
-async function failedLaunches(subject: Subject, group: ObservedGroup): Promise<Cause[]> {
+async function failedLaunches(input: StatusInput, group: ObservedGroup): Promise<Cause[]> {
   const { AutoScalingClient, DescribeScalingActivitiesCommand } = await import("@aws-sdk/client-auto-scaling");
   const latest = await Promise.all(
     group.scalingGroups.map(async (AutoScalingGroupName) => {
       const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, MaxRecords: 1 });
-      return (await subject.aws.client(AutoScalingClient).send(command)).Activities?.[0];
+      return (await input.aws.client(AutoScalingClient).send(command)).Activities?.[0];
     }),
   );
   return latest
     .filter((activity) => activity?.StatusCode === "Failed" || activity?.StatusCode === "Cancelled")
-    .map((activity) => problemOf(subject, "", { message: activity?.StatusMessage }, "launch-failed"))
+    .map((activity) => problemOf(input, "", { message: activity?.StatusMessage }, "launch-failed"))
     .map((problem) => about([group.spec.name], problem));
 }
 
-async function missingRoutes({ aws, spec, commandFor }: Subject, groups: ObservedGroup[]): Promise<Cause[]> {
+async function missingRoutes({ aws, spec, commandFor }: StatusInput, groups: ObservedGroup[]): Promise<Cause[]> {
   const { wayOutFault } = await import("../../checks/subnets.ts");
   const found = await Promise.all(
     unique(groups.flatMap((group) => group.subnetIds)).map(async (id) => {
@@ -83,10 +80,10 @@ async function missingRoutes({ aws, spec, commandFor }: Subject, groups: Observe
 }
 
 /** Why these groups lack nodes. `known` are causes found earlier, which come first in the result. */
-export async function explainGroups(subject: Subject, groups: ObservedGroup[], known: Cause[]): Promise<Cause[]> {
+export async function explainGroups(input: StatusInput, groups: ObservedGroup[], known: Cause[]): Promise<Cause[]> {
   if (groups.length === 0) return known;
   const found = await Promise.all(
-    [missingRoutes(subject, groups), ...groups.map((group) => failedLaunches(subject, group))].map((read) =>
+    [missingRoutes(input, groups), ...groups.map((group) => failedLaunches(input, group))].map((read) =>
       unless(read, isDenied),
     ),
   );
@@ -94,21 +91,20 @@ export async function explainGroups(subject: Subject, groups: ObservedGroup[], k
   // EKS's own word for these causes is vaguer, such as that instances failed to join.
   const reported = groups
     .filter((group) => !causes.some((cause) => cause.groups.includes(group.spec.name)))
-    .flatMap((group) => group.issues.map((issue) => about([group.spec.name], problemOf(subject, "", issue))));
+    .flatMap((group) => group.issues.map((issue) => about([group.spec.name], problemOf(input, "", issue))));
   return [...causes, ...reported];
 }
 
 export const withoutGroups = ({ groups: _, ...problem }: Cause): Problem => problem;
 
 /** Why nodes do not join, as far as AWS can tell. It explains a failure, so it never adds one of its own. */
-export async function explainNodes(aws: Aws, spec: Spec): Promise<Problem[]> {
-  const where = { name: spec.name, region: spec.region, profile: aws.config.profile };
-  const subject = { aws, spec, commandFor: (command: string) => commandLine(command, where) };
+export async function explainNodes(input: StatusInput): Promise<Problem[]> {
+  const { aws, spec } = input;
   try {
     const groups = (await observeGroups(aws, spec)).filter((group) => group.state !== "missing");
     // Entries are made before groups, so without a group a missing entry means only that the run did not get that far.
-    const entries = groups.length > 0 ? await missingEntries(subject) : [];
-    return (await explainGroups(subject, groups, entries)).map(withoutGroups);
+    const entries = groups.length > 0 ? await missingEntries(input) : [];
+    return (await explainGroups(input, groups, entries)).map(withoutGroups);
   } catch {
     return [];
   }

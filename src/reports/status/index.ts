@@ -8,7 +8,7 @@ import type { Problem } from "../../model/errors.ts";
 import type { GroupSpec, Spec } from "../../model/spec.ts";
 import { explainGroups, missingEntries, withoutGroups } from "./causes.ts";
 import { type HealthIssue, type ObservedGroup, observeAddon, observeGroups, stateOf } from "./observe.ts";
-import { problemOf, type Subject } from "./remedies.ts";
+import { problemOf, type StatusInput } from "./remedies.ts";
 import { newerAddonVersion, readSupport, type Support } from "./upgrades.ts";
 
 export interface Status {
@@ -31,7 +31,7 @@ export interface Status {
   notes: string[];
 }
 
-type Recorded = Subject & { converged: boolean };
+type Recorded = StatusInput & { converged: boolean };
 
 const WORKING = ["active", "updating"];
 
@@ -50,13 +50,13 @@ async function readNodes(aws: Aws, cluster?: Cluster): Promise<KubeNode[] | keyo
 
 /** The problems of something that EKS reports on: that it is gone, or its health issues, or its state. */
 function problemsOf(
-  subject: Recorded,
+  input: Recorded,
   where: string,
   { state, issues = [] }: { state: string; issues?: HealthIssue[] },
   code = "unhealthy",
 ): Problem[] {
-  const up = subject.commandFor("up");
-  if (state === "missing" && subject.converged) {
+  const up = input.commandFor("up");
+  if (state === "missing" && input.converged) {
     const message = "It was deleted outside eks-install.";
     return [{ where, code: "deleted-outside", message, hint: `Make it again with: ${up}` }];
   }
@@ -64,7 +64,7 @@ function problemsOf(
     const message = "It does not exist, and the last run did not finish.";
     return [{ where, code: "unfinished", message, hint: `Run: ${up}` }];
   }
-  if (issues.length > 0) return issues.map((issue) => problemOf(subject, where, issue, code));
+  if (issues.length > 0) return issues.map((issue) => problemOf(input, where, issue, code));
   if (WORKING.includes(state)) return [];
   const hint = state === "creating" ? "Look again in a few minutes." : `Repair it with: ${up}`;
   return [{ where, code, message: `Its state is ${state}.`, hint }];
@@ -84,8 +84,8 @@ function groupRows(spec: Spec, groups: ObservedGroup[], nodes: KubeNode[] | unde
 }
 
 /** Reads AWS and the Kubernetes API side by side, and never the stacks. */
-export async function readStatus(subject: Recorded): Promise<Status> {
-  const { aws, spec, converged, commandFor } = subject;
+export async function readStatus(input: Recorded): Promise<Status> {
+  const { aws, spec, converged, commandFor } = input;
   const { name, region } = spec;
   const reading = describeControlPlane(aws, name);
   const [cluster, nodes, support, groups, entries, addons, addonUpgrades] = await Promise.all([
@@ -93,7 +93,7 @@ export async function readStatus(subject: Recorded): Promise<Status> {
     reading.then((it) => readNodes(aws, it)),
     reading.then((it) => (it?.version ? unless(readSupport(aws, it.version), isDenied) : undefined)),
     observeGroups(aws, spec),
-    missingEntries(subject),
+    missingEntries(input),
     Promise.all(spec.addons.map((addon) => observeAddon(aws, name, addon.name))),
     Promise.all(spec.addons.map((addon) => unless(newerAddonVersion(aws, addon, spec.version), isDenied))),
   ]);
@@ -103,7 +103,7 @@ export async function readStatus(subject: Recorded): Promise<Status> {
     endpoint: cluster?.endpoint,
     ...support,
   };
-  const own = problemsOf(subject, "control plane", { state: controlPlane.state, issues: cluster?.health?.issues });
+  const own = problemsOf(input, "control plane", { state: controlPlane.state, issues: cluster?.health?.issues });
   if (!cluster) return { name, region, healthy: false, controlPlane, groups: [], addons: [], problems: own, notes: [] };
 
   const rows = groupRows(spec, groups, Array.isArray(nodes) ? nodes : undefined);
@@ -113,17 +113,17 @@ export async function readStatus(subject: Recorded): Promise<Status> {
     return group.state !== "missing" && (lacking || group.issues.length > 0) ? { group, have, lacking } : [];
   });
   const troubled = short.map(({ group }) => group);
-  const causes = await explainGroups(subject, troubled, entries);
+  const causes = await explainGroups(input, troubled, entries);
   const addonState = (addon?: Addon) => ({ state: stateOf(addon?.status), issues: addon?.health?.issues });
   const addonProblems = spec.addons.flatMap(({ name }, index) =>
-    problemsOf(subject, `add-on ${name}`, addonState(addons[index]), "addon-degraded"),
+    problemsOf(input, `add-on ${name}`, addonState(addons[index]), "addon-degraded"),
   );
   const problems = [
     ...own,
     ...causes.map(withoutGroups),
     ...groups
       .filter((group) => !troubled.includes(group))
-      .flatMap((group) => problemsOf(subject, `node group ${group.spec.name}`, group)),
+      .flatMap((group) => problemsOf(input, `node group ${group.spec.name}`, group)),
     ...short
       .filter(({ group, lacking }) => lacking && !causes.some((cause) => cause.groups.includes(group.spec.name)))
       .map(({ group, have }) => ({

@@ -7,7 +7,6 @@ import {
 } from "@aws-sdk/client-eks";
 import { isNotFound, unless } from "../../aws/errors.ts";
 import type { Aws } from "../../aws/session.ts";
-import { groupName } from "../../model/names.ts";
 import type { GroupSpec, Spec } from "../../model/spec.ts";
 
 /** As EKS reports one on a cluster, group, profile or add-on. */
@@ -35,7 +34,7 @@ export const stateOf = (status: string | undefined): string => status?.toLowerCa
 
 async function observeGroup(aws: Aws, cluster: Spec, spec: GroupSpec): Promise<ObservedGroup> {
   const eks = aws.client(EKSClient);
-  const [clusterName, name] = [cluster.name, groupName(cluster, spec)];
+  const [clusterName, name] = [cluster.name, spec.physicalName];
   if (spec.type === "managed") {
     const read = eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName: name }));
     const group = (await unless(read, isNotFound))?.nodegroup;

@@ -4,17 +4,17 @@ import type { Spec } from "../../model/spec.ts";
 import type { HealthIssue } from "./observe.ts";
 
 /** The cluster that is looked at. */
-export interface Subject {
+export interface StatusInput {
   aws: Aws;
   spec: Spec;
   /** A line to paste, which reaches this cluster and no other of its name. */
   commandFor(command: string): string;
 }
 
-export const repair = ({ commandFor }: Subject): string => `Put it back with: ${commandFor("up")}`;
+export const repair = ({ commandFor }: StatusInput): string => `Put it back with: ${commandFor("up")}`;
 
 /** By the codes of EKS's health issues and the words of Auto Scaling's failed launches; the first match counts. */
-const KINDS: [pattern: RegExp, code: string, remedy: (subject: Subject) => string][] = [
+const KINDS: [pattern: RegExp, code: string, remedy: (input: StatusInput) => string][] = [
   [
     /Insufficient\w*Capacity|not have sufficient .*capacity|no Spot capacity|UnfulfillableCapacity/i,
     "no-capacity",
@@ -55,9 +55,9 @@ const KINDS: [pattern: RegExp, code: string, remedy: (subject: Subject) => strin
   [
     /AddonPermissionFailure|AccessDenied/,
     "access-denied",
-    (subject) => `A role, policy or access entry has been changed. ${repair(subject)}`,
+    (input) => `A role, policy or access entry has been changed. ${repair(input)}`,
   ],
-  [/Iam\w+NotFound/, "deleted-outside", (subject) => `It was deleted outside eks-install. ${repair(subject)}`],
+  [/Iam\w+NotFound/, "deleted-outside", (input) => `It was deleted outside eks-install. ${repair(input)}`],
   [
     /NodeCreationFailure|BootstrapFailure/,
     "nodes-not-ready",
@@ -67,9 +67,9 @@ const KINDS: [pattern: RegExp, code: string, remedy: (subject: Subject) => strin
 ];
 
 /** Gives a code and a remedy to what AWS has said about `where`. */
-export function problemOf(subject: Subject, where: string, issue: HealthIssue, otherwise = "unhealthy"): Problem {
+export function problemOf(input: StatusInput, where: string, issue: HealthIssue, otherwise = "unhealthy"): Problem {
   const message = issue.message ?? `${issue.code}`;
   const kind = KINDS.find(([pattern]) => pattern.test(`${issue.code} ${message}`));
-  const hint = kind?.[2](subject) ?? `See whether something was changed by hand with: ${subject.commandFor("preview")}`;
+  const hint = kind?.[2](input) ?? `See whether something was changed by hand with: ${input.commandFor("preview")}`;
   return { where, code: kind?.[1] ?? otherwise, message, hint };
 }

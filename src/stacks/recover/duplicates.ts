@@ -14,10 +14,10 @@ import type { RunContext } from "../run.ts";
 const isInUse = (error: unknown): boolean => error instanceof Error && error.name === "DependencyViolation";
 
 /**
- * For when the network stack is gone. These kinds have neither a unique name nor a request token, so when AWS's answer to a
- * create is lost, the provider's retry makes a second one. The first is in no state, and nothing uses it.
+ * Runs once the network stack is gone. VPCs, internet gateways and addresses have neither a unique name nor a request
+ * token, so when AWS's answer to a create is lost, the provider's retry makes a second one. The first is in no state.
  */
-export async function removeTwins({ aws, name }: RunContext): Promise<void> {
+export async function removeDuplicateNetworkResources({ aws, name }: RunContext): Promise<void> {
   const ec2 = aws.client(EC2Client);
   const Filters = [
     { Name: `tag:${TAG.cluster}`, Values: [name] },

@@ -1,15 +1,18 @@
 import { DeleteAccessEntryCommand, EKSClient } from "@aws-sdk/client-eks";
 import { isNotFound, unless } from "../../aws/errors.ts";
-import { TYPE } from "../../programs/types.ts";
-import { logicalName } from "../../state/checkpoint.ts";
-import type { Plan } from "../preview.ts";
+import { logicalName } from "../../model/resource.ts";
+import { TYPE } from "../../resources/index.ts";
+import type { StackDiff } from "../preview.ts";
 import type { RunContext } from "../run.ts";
 
 /**
- * For before the plan's roles are made. EKS makes the access entries of Auto Mode's and capabilities' roles itself,
- * leaves them when the role goes, and makes no new one while the old is there, which admits no later role of that name.
+ * Runs before new roles are made. EKS itself makes the access entries of Auto Mode's and capabilities' roles, and leaves
+ * them when a role goes. Such an entry does not admit a later role of the same name, and keeps EKS from making a new one.
  */
-export async function removeDeadEntries({ aws, name }: RunContext, { spec, steps, upstream }: Plan): Promise<void> {
+export async function removeStaleAccessEntries(
+  { aws, name }: RunContext,
+  { spec, steps, upstream }: StackDiff,
+): Promise<void> {
   const admittedByEks = [spec.autoMode?.role, ...(spec.capabilities ?? []).map(({ role }) => role)];
   for (const { action, type, urn } of steps.iam) {
     const key = logicalName(urn);

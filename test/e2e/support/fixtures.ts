@@ -14,7 +14,7 @@ export async function keepState(example, account) {
     const path = join(FIXTURES, productVersion, example, key);
     mkdirSync(dirname(path), { recursive: true });
     // The eks plugin's notes on where its resources were declared are paths of the machine that ran it.
-    const portable = (name, value) => (name === "sourcePosition" ? undefined : value);
+    const portable = (name, value) => (name === "sourcePosition" || name === "stackTrace" ? undefined : value);
     writeFileSync(path, JSON.stringify(JSON.parse(await account.readState(key), portable)));
   }
 }

@@ -70,7 +70,9 @@ async function serve(api: ApiServer, hooks: Hooks, request: IncomingMessage, res
 
   await hooks.beforeRequest();
   const headers = Object.entries(request.headers).filter(([name]) => !/^(x-remote-|authorization$|host$)/.test(name));
-  const upstream = api.open(user, method, url, Object.fromEntries(headers)).end(await buffer(request));
+  // Read first: a request that is open while nothing listens for its errors would crash the rig when it stops.
+  const body = await buffer(request);
+  const upstream = api.open(user, method, url, Object.fromEntries(headers)).end(body);
   const [reply] = (await once(upstream, "response")) as [IncomingMessage];
   if (method !== "GET") await hooks.afterWrite();
   response.writeHead(reply.statusCode ?? 500, reply.headers).flushHeaders();

@@ -10,7 +10,7 @@ const key = (digit) => `arn:aws:kms:eu-west-1:${ACCOUNT}:key/${digit.repeat(8)}-
 const brought = (privateSubnetIds) => ({ network: { vpcId: VPC, privateSubnetIds } });
 
 /** The change from one config to another, on the cluster that the first one made. */
-async function situation(before, after, { groups = [], exists = true, upgrading, ...actual } = {}) {
+async function input(before, after, { groups = [], exists = true, upgrading, ...actual } = {}) {
   const previous = await makeSpec(before);
   const cluster = {
     version: previous.version,
@@ -25,7 +25,7 @@ async function situation(before, after, { groups = [], exists = true, upgrading,
 }
 
 async function refusedSettings(...change) {
-  const given = await situation(...change);
+  const given = await input(...change);
   return GUARDS.flatMap((guard) => [...guard(given)]).map(({ where }) => where);
 }
 
@@ -83,7 +83,7 @@ describe("a setting that is fixed at creation", () => {
   });
 
   test("a VPC left by a failed install binds its range, but not its zones", async () => {
-    const { previous, spec } = await situation({}, { network: { cidr: "10.1.0.0/16", zones: 2 } });
+    const { previous, spec } = await input({}, { network: { cidr: "10.1.0.0/16", zones: 2 } });
     expect(fixedInVpc(previous, spec).map(({ where }) => where)).toEqual(["network.cidr"]);
   });
 });
@@ -120,7 +120,7 @@ test("a node role cannot be a user too", async () => {
 test("removing the last managed group of a shared role is called out", async () => {
   const own = { name: "own", type: "self-managed" };
   const iam = { nodeRoleArn: role("nodes") };
-  const [note] = cautions(await situation({ iam, nodeGroups: [{ name: "a" }, own] }, { iam, nodeGroups: [own] }));
+  const [note] = cautions(await input({ iam, nodeGroups: [{ name: "a" }, own] }, { iam, nodeGroups: [own] }));
   expect(note.message).toContain(role("nodes"));
 });
 

@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { homeless } from "../../../src/checks/addons.ts";
+import { unschedulableAddons } from "../../../src/checks/addons.ts";
 import { allows, lackingTrust } from "../../../src/checks/iam.ts";
 import { runCheck, runChecks } from "../../../src/checks/index.ts";
 import { nodesToStart } from "../../../src/checks/nodes.ts";
 import { vcpuQuota } from "../../../src/checks/quotas.ts";
 import { leadsOut } from "../../../src/checks/subnets.ts";
 import { schemaFaults } from "../../../src/checks/values.ts";
-import { groupName } from "../../../src/model/names.ts";
 import { trustService, WITH_SESSION_TAGS } from "../../../src/resolve/roles.ts";
 import { ACCOUNT, fakeFacts, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 
@@ -25,7 +24,7 @@ describe("where add-ons can run", () => {
     [fargate({ namespace: "kube-system", labels: { "k8s-app": "kube-dns" } }), ["metrics-server"]],
     [{ ...fargate({ namespace: "kube-system" }), addons: ["external-dns"] }, ["external-dns"]],
   ])("%j leaves out %j", async (config, names) => {
-    expect(homeless(await makeSpec(config), {}).map(({ name }) => name)).toEqual(names);
+    expect(unschedulableAddons(await makeSpec(config), {}).map(({ name }) => name)).toEqual(names);
   });
 });
 
@@ -83,7 +82,7 @@ test.each([
   const live = {
     cluster: {},
     sizes: { a: 12 },
-    groups: [{ awsName: groupName(previous, previous.nodeGroups[0]), desired: 12 }],
+    groups: [{ awsName: previous.nodeGroups[0].physicalName, desired: 12 }],
   };
   expect(nodesToStart({ spec, previous, live }).map(({ count }) => count)).toEqual(counts);
 });

@@ -20,7 +20,7 @@ const taints = [
 
 function render(settings, extra = {}, details = cluster) {
   const [group] = configOf(JSON.stringify({ name: "c", nodeGroups: [{ name: "web", ...settings }] })).nodeGroups;
-  return userData({ ...group, id: "web-abc123", ...extra }, details);
+  return userData({ ...group, id: "web-abc123", physicalName: "web-abc123", ...extra }, details);
 }
 
 function part(mime, type) {

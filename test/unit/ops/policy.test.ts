@@ -4,10 +4,10 @@ import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../../src/config/parse.ts";
 import { namePrefix } from "../../../src/model/names.ts";
 import { matchesPattern } from "../../../src/model/spec-queries.ts";
-import { pack } from "../../../src/model/statements.ts";
 import { cautionsOf, deployerStatements } from "../../../src/reports/policy/deployer.ts";
+import { pack } from "../../../src/reports/policy/documents.ts";
 import { readStatements } from "../../../src/reports/policy/read.ts";
-import { handover } from "../../../src/reports/policy/roles.ts";
+import { rolesToMake } from "../../../src/reports/policy/roles.ts";
 import { renderRoles } from "../../../src/ui/roles.ts";
 import { isAllowed } from "../../e2e/support/policy.ts";
 import { ACCOUNT, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
@@ -187,7 +187,7 @@ test.each([
     { iam: { nodeRoleArn: iam("role/n") }, nodeGroups: [{ name: "a", type: "self-managed" }] },
   ],
 ])("the config lines of --roles leave no IAM to make: %s", async (_, input) => {
-  const needed = handover(makeConfig(input), await makeSpec(input));
+  const needed = rolesToMake(makeConfig(input), await makeSpec(input));
   expect(parseConfig(needed.config).findings).toEqual([]);
   const roleOf = (name) => needed.instanceProfiles.find((profile) => profile.name === name).role;
   const instanceProfile = async (name) => ({
@@ -209,7 +209,7 @@ test("the script of --roles hands a user's policy to IAM as it was written", asy
     Statement: [{ Effect: "Allow", Action: "s3:GetObject", Resource: "it's $(x) `y`" }],
   };
   const input = { podIdentities: [{ namespace: "apps", serviceAccount: "api", policy }] };
-  const script = renderRoles(handover(makeConfig(input), await makeSpec(input)));
+  const script = renderRoles(rolesToMake(makeConfig(input), await makeSpec(input)));
   const words = execFileSync("sh", ["-c", `aws() { printf '%s\\0' "$@"; }\n${script}`], { encoding: "utf8" }).split(
     "\0",
   );

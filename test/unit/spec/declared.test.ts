@@ -7,7 +7,7 @@ test("a new group's template keeps tags out of instance metadata, and that of a 
   const [group] = spec.nodeGroups;
   const options = async () => (await declared(spec)).get(`LaunchTemplate ${group.id}`).inputs.metadataOptions;
   expect(await options()).toHaveProperty("instanceMetadataTags", "disabled");
-  delete group.metadataTags;
+  group.metadataTags = null;
   expect(await options()).not.toHaveProperty("instanceMetadataTags");
 });
 

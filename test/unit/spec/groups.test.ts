@@ -159,8 +159,17 @@ test("tags are kept out of instance metadata, but not at the price of replacing 
   const setting = async (input, previous) => (await makeSpec(input, { previous })).nodeGroups[0].metadataTags;
   const previous = await makeSpec();
   expect(await setting({}, previous)).toBe("disabled");
-  delete previous.nodeGroups[0].metadataTags;
-  expect(await setting({}, previous)).toBeUndefined();
+  previous.nodeGroups[0].metadataTags = null;
+  expect(await setting({}, previous)).toBeNull();
   const { name } = previous.nodeGroups[0];
   expect(await setting({ nodeGroups: [{ name, instanceTypes: ["c7i.large"] }] }, previous)).toBe("disabled");
+});
+
+test("a group keeps the physical name that is recorded for it, whoever chose it", async () => {
+  const previous = await makeSpec();
+  previous.nodeGroups[0].physicalName = "made-by-hand";
+  const nameWith = async (settings) =>
+    (await makeSpec({ nodeGroups: [{ name: "default", ...settings }] }, { previous })).nodeGroups[0].physicalName;
+  expect(await nameWith({ max: 9 })).toBe("made-by-hand");
+  expect(await nameWith({ spot: true })).toMatch(/^default-[0-9a-f]{8}$/);
 });

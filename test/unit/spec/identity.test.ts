@@ -1,6 +1,6 @@
 import { split } from "shlex";
 import { describe, expect, test } from "vitest";
-import { nameInArn } from "../../../src/model/spec-queries.ts";
+import { nameInArn } from "../../../src/model/arns.ts";
 import { helmCommands } from "../../../src/reports/helm-commands.ts";
 import { ACCOUNT, makeSpec, problemsOf } from "../support/specs.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { vcpuQuota } from "../../../src/checks/quotas.ts";
 import { helmCommands } from "../../../src/reports/helm-commands.ts";
-import { handover } from "../../../src/reports/policy/roles.ts";
+import { rolesToMake } from "../../../src/reports/policy/roles.ts";
 import { ACCOUNT, makeConfig, makeSpec } from "../support/specs.ts";
 
 const arn = (resource) => `arn:aws:iam::${ACCOUNT}:${resource}`;
@@ -59,6 +59,6 @@ test("the spot quota for P ends at p4", () => {
 
 test("a config with all its roles brought drops clusterPolicyArns", async () => {
   const input = { iam: { clusterPolicyArns: [arn("policy/more")] } };
-  const { config } = handover(makeConfig(input), await makeSpec(input));
+  const { config } = rolesToMake(makeConfig(input), await makeSpec(input));
   expect(makeConfig(config).iam.clusterPolicyArns).toBeUndefined();
 });

@@ -2,16 +2,17 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TYPE } from "../../../src/programs/types.ts";
+import { findCreated, TYPE } from "../../../src/resources/index.ts";
+import { recordUncertainCreates } from "../../../src/stacks/apply-stack.ts";
 import { engineFailure } from "../../../src/stacks/faults.ts";
-import { claim, disown } from "../../../src/stacks/recover/claims.ts";
-import { identify } from "../../../src/stacks/recover/identify.ts";
-import { removeDeadEntries } from "../../../src/stacks/recover/stale-access-entries.ts";
+import { removeStaleAccessEntries } from "../../../src/stacks/recover/stale-access-entries.ts";
 import { allResources, pendingOperations, readCheckpoint, writeCheckpoints } from "../../../src/state/checkpoint.ts";
+import { withoutForeignResources } from "../../../src/state/checkpoint-edits.ts";
 import { fileStore } from "../../../src/state/store/file.ts";
 
 const tags = { Name: "demo-vpc", "eks-install:cluster": "demo" };
 const checkpoint = (resources, pending = []) => ({
+  version: 3,
   checkpoint: {
     stack: "s",
     latest: { resources, pending_operations: pending.map((resource) => ({ type: "creating", resource })) },
@@ -31,12 +32,12 @@ describe("a create that fails", () => {
   const rule = { urn: "u::rule", type: TYPE.ingressRule, inputs: { tags } };
 
   async function pendingAfter(message, ...recorded) {
-    const dir = mkdtempSync(join(tmpdir(), "claims-"));
+    const dir = mkdtempSync(join(tmpdir(), "creates-"));
     onTestFinished(() => rmSync(dir, { recursive: true }));
     const store = fileStore(dir);
     await writeCheckpoints(store, { cluster: checkpoint([provider, ...recorded]) });
     const steps = new Map([[rule.urn, { ...rule, action: "create", diffs: [] }]]);
-    await claim(store, "cluster", engineFailure("cluster", "up", [{ urn: rule.urn, message }], steps));
+    await recordUncertainCreates(store, "cluster", engineFailure("cluster", "up", [{ urn: rule.urn, message }], steps));
     return pendingOperations(await readCheckpoint(store, "cluster"));
   }
 
@@ -68,7 +69,7 @@ test("what is adopted for its name stays only if it has our tag, or can have non
   const route = { urn: "u::route", inputs: {}, outputs: {} };
   const untagged = { ...theirs, urn: "u::recorded" };
   const pending = [ours, group, theirs, neighbours, route];
-  const kept = disown(checkpoint([untagged], pending), checkpoint([untagged, ...pending]));
+  const kept = withoutForeignResources(checkpoint([untagged, ...pending]), checkpoint([untagged], pending));
   expect(allResources(kept)).toEqual([untagged, ours, group, route]);
 });
 
@@ -77,7 +78,7 @@ test("a released cluster's VPC is not taken for the one that a killed run made",
     const byName = Filters.some(({ Values }) => Values[0] === "Name");
     return { Tags: [...(byName ? ["vpc-released"] : []), "vpc-new"].map((ResourceId) => ({ ResourceId })) };
   });
-  expect(await identify(aws, { type: TYPE.vpc, inputs: { tags } })).toEqual({ id: "vpc-new" });
+  expect(await findCreated(aws, { type: TYPE.vpc, inputs: { tags } })).toEqual({ id: "vpc-new" });
 });
 
 test("the entry that EKS made for an earlier role goes before a role of that name is made", async () => {
@@ -87,7 +88,7 @@ test("the entry that EKS made for an earlier role goes before a role of that nam
     throw Object.assign(new Error("none"), { name: "ResourceNotFoundException" });
   });
   const actions = { auto: "create", ack: "update", kro: "create", nodes: "create" };
-  await removeDeadEntries(
+  await removeStaleAccessEntries(
     { aws, name: "demo" },
     {
       spec: { autoMode: { role: "auto" }, capabilities: [{ role: "ack" }, { role: "kro" }] },

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { TYPE } from "../../../src/programs/types.ts";
-import { groupsOf, join, partOf } from "../../../src/stacks/refresh.ts";
+import { TYPE } from "../../../src/resources/index.ts";
+
 import { allResources, SECRET_MARK, saltOf } from "../../../src/state/checkpoint.ts";
+import { joinableStacks, joinCheckpoints, splitCheckpoint } from "../../../src/state/joint-checkpoint.ts";
 
 const PROVIDER = "pulumi:providers:aws";
 const urnOf = (stack, type, name) => `urn:pulumi:${stack}::eks-install::${type}::${name}`;
@@ -25,16 +26,16 @@ const named = (checkpoint, id) => allResources(checkpoint).find((resource) => re
 test("stacks share a provider only if its settings are the same", () => {
   const [iam, cluster] = ["iam", "cluster"].map((stack) => stackWith(stack, [{ name: "a" }]));
   const elsewhere = stackWith("network", [{ name: "a" }], { region: "us-east-1" });
-  expect(providersIn(join(cluster, [iam, cluster])).size).toBe(1);
-  expect(providersIn(join(cluster, [iam, elsewhere, cluster])).size).toBe(2);
+  expect(providersIn(joinCheckpoints(cluster, [iam, cluster])).size).toBe(1);
+  expect(providersIn(joinCheckpoints(cluster, [iam, elsewhere, cluster])).size).toBe(2);
 });
 
 test("each stack comes back whole, with a replaced resource beside its successor", () => {
   const iam = stackWith("iam", [{ name: "a" }]);
   const cluster = stackWith("cluster", [{ name: "a" }, { name: "a", id: "old", delete: true }]);
-  const joint = join(cluster, [iam, cluster]);
-  expect(partOf(joint, "cluster", cluster)).toEqual(cluster);
-  const part = partOf(joint, "iam", iam);
+  const joint = joinCheckpoints(cluster, [iam, cluster]);
+  expect(splitCheckpoint(joint, "cluster", cluster)).toEqual(cluster);
+  const part = splitCheckpoint(joint, "iam", iam);
   expect(allResources(part)).toEqual(allResources(iam));
   expect([part.checkpoint.stack, saltOf(part)]).toEqual([iam.checkpoint.stack, "cluster-salt"]);
 });
@@ -49,7 +50,7 @@ test("what a read found is kept, and inputs that it only reworded are not", () =
     { name: "same", inputs: { tags: { team: "a" } }, outputs: { arn: "new" } },
     { name: "changed", inputs: { tags: { team: "b" } } },
   ]);
-  const part = partOf(read, "iam", iam);
+  const part = splitCheckpoint(read, "iam", iam);
   expect(named(part, "same")).toMatchObject({ inputs, outputs: { arn: "new" } });
   expect(named(part, "changed").inputs).toEqual({ tags: { team: "b" } });
   expect(named(part, "gone")).toBeUndefined();
@@ -59,7 +60,7 @@ test("a stack with secrets under its own key is read alone, and an empty one not
   const plain = { iam: stackWith("iam", [{ name: "a" }]), network: stackWith("network", []) };
   const cluster = stackWith("cluster", [{ name: "a" }]);
   const secret = stackWith("iam", [{ name: "a", inputs: { value: { [SECRET_MARK]: "x" } } }]);
-  expect(groupsOf({ ...plain, cluster })).toEqual([["iam", "cluster"]]);
-  expect(groupsOf({ ...plain, iam: secret, cluster })).toEqual([["iam"], ["cluster"]]);
-  expect(groupsOf({ ...plain, iam: secret, cluster: stackWith("cluster", []) })).toEqual([["iam"]]);
+  expect(joinableStacks({ ...plain, cluster })).toEqual([["iam", "cluster"]]);
+  expect(joinableStacks({ ...plain, iam: secret, cluster })).toEqual([["iam"], ["cluster"]]);
+  expect(joinableStacks({ ...plain, iam: secret, cluster: stackWith("cluster", []) })).toEqual([["iam"]]);
 });

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { upgradeRoute } from "../../../src/operations/upgrade-route.ts";
-import { TYPE } from "../../../src/programs/types.ts";
-import { removalsOf } from "../../../src/reports/removals.ts";
+import { removalsOf } from "../../../src/reports/effects.ts";
+import { TYPE } from "../../../src/resources/index.ts";
 import { assertAgreed, assertSafe } from "../../../src/stacks/safety.ts";
-import { allResources, without } from "../../../src/state/checkpoint.ts";
+import { allResources } from "../../../src/state/checkpoint.ts";
+import { withoutResources } from "../../../src/state/checkpoint-edits.ts";
 import { driftBetween } from "../../../src/state/drift.ts";
 import { readLock, withLock } from "../../../src/state/lock.ts";
 import { fileStore } from "../../../src/state/store/file.ts";
@@ -38,7 +39,10 @@ describe("the lock", () => {
 test("nothing refers to a resource that is forgotten", () => {
   const user = (...urns) => ({ urn: "user", dependencies: urns, propertyDependencies: { id: urns, name: null } });
   const before = checkpoint({ urn: "gone" }, { urn: "kept" }, user("gone", "kept"));
-  expect(allResources(without(before, ({ urn }) => urn === "gone"))).toMatchObject([{ urn: "kept" }, user("kept")]);
+  expect(allResources(withoutResources(before, ({ urn }) => urn === "gone"))).toMatchObject([
+    { urn: "kept" },
+    user("kept"),
+  ]);
 });
 
 test("drift is what someone changed, not an autoscaler's size or a new spelling of nothing", () => {
@@ -72,7 +76,9 @@ describe("the gate", () => {
   const step = (action, type, name = "x") => ({ action, type, urn: `u::${name}`, diffs: ["subnetIds"], inputs: {} });
   const planOf = (...cluster) => ({
     steps: { iam: [], network: [], cluster },
-    snapshot: { current: { cluster: checkpoint({ urn: "u::c", type: TYPE.cluster }) } },
+    snapshot: {
+      current: { iam: checkpoint(), network: checkpoint(), cluster: checkpoint({ urn: "u::c", type: TYPE.cluster }) },
+    },
   });
 
   test.for([
@@ -130,7 +136,7 @@ describe("an upgrade's route", () => {
       to,
       offered: ["1.37", "1.36", "1.35"],
       live: { groups },
-      record: { converged, spec: { version: recorded } },
+      recorded: { version: recorded, isFinished: converged },
     }).map(({ version, repin }) => (repin ? version : `finish ${version}`));
 
   test.for([

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { split } from "shlex";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { run } from "../../../src/cli.ts";
+import { LOADERS } from "../../../src/commands/index.ts";
 import { Refusal } from "../../../src/model/errors.ts";
 import { commandLine } from "../../../src/ui/command-line.ts";
 import { COMMANDS } from "../../../src/ui/commands.ts";
@@ -24,7 +25,7 @@ async function cli(line, { env = {}, terminal = false } = {}) {
 /** Puts `command` in the place of a real one. */
 function replace(name, command = async () => ({ json: {}, text: "" })) {
   const spy = vi.fn(command);
-  vi.spyOn(COMMANDS[name], "load").mockResolvedValue(spy);
+  vi.spyOn(LOADERS, name).mockResolvedValue(spy);
   return spy;
 }
 

@@ -1,11 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import * as targets from "../../../src/commands/cluster.ts";
-import { whereabouts } from "../../../src/commands/not-found.ts";
+import * as session from "../../../src/aws/session.ts";
+import { notFoundHint } from "../../../src/commands/not-found.ts";
+
 import { status } from "../../../src/commands/status.ts";
 import * as reader from "../../../src/reports/status/index.ts";
 import * as records from "../../../src/state/record.ts";
+import * as stores from "../../../src/state/store/index.ts";
 import { useHome } from "./support.ts";
 
 const home = useHome();
@@ -23,13 +25,16 @@ test.each([
   writeFileSync(KUBECONFIG, `clusters:\n- name: eks-install/arn:aws:eks:${place}:cluster/prod\n`);
   vi.spyOn(records, "listRecords").mockImplementation(async () => {
     if (held instanceof Error) throw held;
-    return held.map((name) => ({ spec: { name } }));
+    return held.map((name) => ({ applied: { spec: { name } } }));
   });
-  expect(await whereabouts({ flags: {}, io: { env: { KUBECONFIG } } }, { name, aws })).toMatch(hint);
+  expect(await notFoundHint({ flags: {}, io: { env: { KUBECONFIG } } }, { name, aws })).toMatch(hint);
 });
 
 test("the commands that status prints reach the cluster that it looked at", async () => {
-  vi.spyOn(targets, "openCluster").mockResolvedValue({ name: "prod", aws, record: {} });
+  vi.spyOn(session, "connect").mockResolvedValue(aws);
+  vi.spyOn(stores, "openState").mockResolvedValue({ within: () => ({}) });
+  vi.spyOn(records, "readRecord").mockResolvedValue({ applied: { spec: {} } });
+  writeFileSync(join(home.path, "my prod.yaml"), "name: prod\n");
   const found = {
     healthy: true,
     controlPlane: { upgrades: ["1.37"] },
@@ -39,7 +44,10 @@ test("the commands that status prints reach the cluster that it looked at", asyn
     notes: [],
   };
   vi.spyOn(reader, "readStatus").mockResolvedValue(found);
-  const { text } = await status({ flags: { file: "my prod.yaml", profile: "live", state: "s3://mine", json: true } });
+  const { text } = await status({
+    flags: { file: "my prod.yaml", profile: "live", state: "s3://mine", json: true },
+    io: { cwd: home.path },
+  });
   expect(text).toContain(
     "upgrade --name prod --region us-west-2 --state s3://mine --file 'my prod.yaml' --profile live --to 1.37",
   );

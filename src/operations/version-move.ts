@@ -1,24 +1,24 @@
 import { upgradeInsights } from "../aws/insights.ts";
-import { pause } from "../aws/poll.ts";
+import type { Live } from "../aws/live.ts";
+import { pollUntil } from "../aws/poll.ts";
+import type { Kube } from "../kube/client.ts";
 import { drain } from "../kube/drain.ts";
 import { fargateLag } from "../kube/fargate.ts";
 import { Failure, Refusal } from "../model/errors.ts";
 import { stage } from "../model/host.ts";
-import type { Run } from "../stacks/run.ts";
-import type { Invocation } from "../ui/invocation.ts";
-import { kubeOf } from "./converge.ts";
-import type { Proposal } from "./proposal.ts";
+import type { Spec } from "../model/spec.ts";
+import type { Target } from "./target.ts";
 
-// What must come before a control plane moves, whether `up` or `upgrade` moves it.
+// What must come before a control plane moves to another version, whether `up` or `upgrade` moves it.
 
-const FARGATE_NODES_LINGER_MS = 300_000;
+/** A Fargate node stays listed for a while after its pod has gone. */
+const FARGATE_NODES = { intervalMs: 2000, timeoutMs: 300_000 };
 
-/** The live version, if the proposal moves on from it. */
-export const versionLeft = ({ live, spec }: Proposal): string | undefined =>
+/** The live version, if the Spec has another. */
+export const versionMovedFrom = ({ live, spec }: { live: Live; spec: Spec }): string | undefined =>
   live.cluster?.version === spec.version ? undefined : live.cluster?.version;
 
-export async function heedInsights({ flags }: Invocation, { aws, name, host }: Run, version: string): Promise<void> {
-  if (flags.skipCheck?.includes("insights")) return;
+export async function checkUpgradeInsights({ aws, name, host }: Target, version: string): Promise<void> {
   const { errors, warnings } = await upgradeInsights(aws, name, version);
   for (const { where, message } of warnings) {
     host.notify({ type: "note", level: "warning", message: where ? `${where}: ${message}` : message });
@@ -30,16 +30,16 @@ export async function heedInsights({ flags }: Invocation, { aws, name, host }: R
   });
 }
 
-/** EKS does not move a control plane while Fargate nodes are older than it is. */
-export async function levelFargate({ flags }: Invocation, run: Run, proposal: Proposal): Promise<void> {
-  const { host, signal } = run;
-  const version = versionLeft(proposal);
-  if (!version) return;
-  const kube = kubeOf(run, proposal);
-  const lag = () => fargateLag(kube, proposal.spec, version);
-  const { nodes = [], pods = [] } = (await lag()) ?? {};
+/** EKS does not move a control plane on from `version` while Fargate nodes are older than that. */
+export async function restartOutdatedFargatePods(
+  { host, signal }: Target,
+  kube: Kube,
+  { spec, version, skipDrain }: { spec: Spec; version: string; skipDrain?: boolean },
+): Promise<void> {
+  const readLag = () => fargateLag(kube, spec, version);
+  const { nodes = [], pods = [] } = (await readLag()) ?? {};
   if (nodes.length === 0) return;
-  if (flags.drain === false) {
+  if (skipDrain) {
     throw new Failure("fargate-lags", `Pods on Fargate must restart on ${version} before the cluster can move on.`, {
       problems: pods.map((message) => ({ message })),
       hint: "Restart them and run the same command again, or leave --no-drain out to have them evicted.",
@@ -47,8 +47,7 @@ export async function levelFargate({ flags }: Invocation, run: Run, proposal: Pr
   }
   await stage(host, { id: "fargate", title: "Restarting pods on Fargate" }, async () => {
     await drain(kube, nodes, { host, signal, stage: "fargate" });
-    // If a node outstays this, EKS's own refusal says so.
-    const deadline = Date.now() + FARGATE_NODES_LINGER_MS;
-    while ((await lag())?.nodes.length && Date.now() < deadline) await pause(2000, signal);
+    // If a node outstays this wait, EKS's own refusal says so.
+    await pollUntil(async () => !(await readLag())?.nodes.length, { ...FARGATE_NODES, signal });
   });
 }

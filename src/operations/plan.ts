@@ -1,0 +1,195 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Live } from "../aws/live.ts";
+import { readLive } from "../aws/live.ts";
+import { runChecks } from "../checks/index.ts";
+import { requestedSizes } from "../config/sizes.ts";
+import type { Config } from "../model/config.ts";
+import type { Change, Drift, Note } from "../model/host.ts";
+import { stage } from "../model/host.ts";
+import type { LiveSizes, Spec } from "../model/spec.ts";
+import { instanceGroups, sizeOf } from "../model/spec-queries.ts";
+import { asStored, unique } from "../model/values.ts";
+import { STACKS } from "../programs/inputs.ts";
+import { changesOf } from "../reports/changes.ts";
+import type { CostReporter } from "../reports/cost/index.ts";
+import { startCost } from "../reports/cost/index.ts";
+import { removalsOf } from "../reports/effects.ts";
+import type { StackDiff } from "../stacks/preview.ts";
+import { allSteps, isUnchanged, previewStacks, withoutPreview } from "../stacks/preview.ts";
+import { assertSafe } from "../stacks/safety.ts";
+import type { Snapshot } from "../stacks/snapshot.ts";
+import { takeSnapshot } from "../stacks/snapshot.ts";
+import { allAwsResources, controlPlaneOf } from "../state/checkpoint.ts";
+import { assertUnlocked, describeHolder, readLock } from "../state/lock.ts";
+import { isFinished, latestRevision, readRecord } from "../state/record.ts";
+import type { Revision, WantedRevision } from "../state/record-schema.ts";
+import { resolveRevision, resolveUpgrade } from "./revisions.ts";
+import type { Target } from "./target.ts";
+import { assertStateHolds } from "./target.ts";
+import { checkUpgradeInsights, versionMovedFrom } from "./version-move.ts";
+
+export interface PlanOptions {
+  config: Config;
+  /** Moves to `to` one minor version at a time, with current images and add-ons. Without `to` only those move. */
+  upgrade?: { to?: string };
+  /** The plan will not be applied. A lock is then only a warning, and a new cluster's resources are listed. */
+  previewOnly?: boolean;
+  /** The names of checks to leave out. */
+  skipChecks?: string[];
+  /** The config's sizes were given for this run, so a smaller one is no sign of an old file and needs no consent. */
+  sizesAreMeant?: boolean;
+  /** What the plan removes may go, since the user has said so or will be shown it and asked. */
+  allowRemovals?: boolean;
+  /** Nodes are removed with their pods still on them. */
+  skipDrain?: boolean;
+}
+
+/** A checked change to one cluster, ready to be shown and applied. Making one writes nothing. */
+export interface Plan extends WantedRevision {
+  target: Target;
+  options: PlanOptions;
+  /** The cluster as AWS had it when the plan was made. */
+  live: Live;
+  diff: StackDiff;
+  /** What an upgrade applies after this. Each is planned when it is reached. */
+  laterRevisions: Revision[];
+  /** There is no control plane yet. */
+  isNew: boolean;
+  /** Applying it changes something in AWS. */
+  hasChanges: boolean;
+  /** The state and the record already say all that it does, so applying it writes nothing. */
+  isIdle: boolean;
+  changes: Change[];
+  /** What it takes from the user. */
+  removals: string[];
+  drift: Drift[];
+  notes: Note[];
+  /** Gives the prices that have arrived. It is absent where the cost was not looked up. */
+  cost?: CostReporter;
+}
+
+/** Checks a config against the account, and works out what would bring the cluster in line with it. */
+export async function plan(target: Target, options: PlanOptions): Promise<Plan> {
+  const { name, store, record } = target;
+  const { config, upgrade, previewOnly } = options;
+  const holder = await (previewOnly ? readLock(store) : assertUnlocked(store, name));
+  const reads = startReading(target);
+
+  const recorded = record && latestRevision(record).spec;
+  const revisions = upgrade
+    ? reads.live.then((live) => resolveUpgrade(target, config, live, upgrade.to))
+    : resolveRevision(target, config, recorded).then((revision): [Revision] => [revision]);
+  // Prices are fetched while the plan is made. What a finished cluster costs moves only with its Spec.
+  const cost = revisions.then(
+    ([{ spec }]) => {
+      const isApplied = record && isFinished(record) && isDeepStrictEqual(spec, recorded);
+      return previewOnly || !(upgrade || isApplied) ? startPricing(target, spec, recorded) : undefined;
+    },
+    // `planFirstOf` reports a config that cannot be resolved.
+    () => undefined,
+  );
+
+  const planned = await planFirstOf(revisions, target, options, reads);
+  if (holder) {
+    const message = `The cluster is locked by ${describeHolder(holder)}, so this plan may not last.`;
+    planned.notes.push({ level: "warning", message });
+  }
+  return { ...planned, cost: await cost };
+}
+
+/** Plans an upgrade's next revision, once the one before it has been applied. The caller holds the lock. */
+export async function planLaterRevision({ target, options }: Plan, revision: Revision): Promise<Plan> {
+  const now = { ...target, record: await readRecord(target.store) };
+  return planFirstOf(Promise.resolve([revision]), now, options, startReading(now));
+}
+
+interface Reads {
+  snapshot: Promise<Snapshot>;
+  live: Promise<Live>;
+}
+
+/** The refresh is the slowest read, so it runs beside the checks. Their refusal comes first. */
+function startReading(target: Target): Reads {
+  const { aws, name, record } = target;
+  const snapshot = takeSnapshot(target, record);
+  const live = readLive(aws, name).then((first) => {
+    // The snapshot waits for what a killed run, or a deletion, has in flight. Only then is the cluster's state known.
+    const isInFlight = (record && !isFinished(record)) || first.cluster?.status === "DELETING";
+    return isInFlight ? snapshot.then(() => readLive(aws, name)) : first;
+  });
+  for (const read of [snapshot, live]) read.catch(() => {});
+  return { snapshot, live };
+}
+
+async function planFirstOf(
+  revisions: Promise<[Revision, ...Revision[]]>,
+  target: Target,
+  options: PlanOptions,
+  reads: Reads,
+): Promise<Plan> {
+  const { aws, host, signal, record } = target;
+  const { upgrade, previewOnly, skipChecks = [], sizesAreMeant } = options;
+  const recorded = record && latestRevision(record);
+
+  const notes = await stage(host, { id: "checks", title: "Checking" }, async () => {
+    const [[{ config, spec }, ...later], live] = await Promise.all([revisions, reads.live]);
+    const isStarted = live.cluster || allAwsResources((await reads.snapshot).current).length > 0;
+    const previous = isStarted ? recorded?.spec : undefined;
+    const kind = { upgrading: upgrade !== undefined, previewing: previewOnly };
+    const { notes } = await runChecks({ aws, config, spec, previous, live, skip: skipChecks, signal, ...kind });
+    // An upgrade's first revision may only bring nodes and add-ons level, which mends some of EKS's findings.
+    if (versionMovedFrom({ live, spec }) && !skipChecks.includes("insights")) {
+      await checkUpgradeInsights(target, (later.at(-1)?.spec ?? spec).version);
+    }
+    return notes;
+  });
+  const [[{ config, spec }, ...laterRevisions], live, snapshot] = await Promise.all([
+    revisions,
+    reads.live,
+    reads.snapshot,
+  ]);
+  assertStateHolds(target, live, snapshot);
+
+  const resizing = unique([
+    ...(record?.wanted?.resizing ?? []),
+    ...Object.keys(requestedSizes(config, recorded?.config)),
+  ]);
+  const desired = { spec, sizes: sizesOf(spec, live, resizing), snapshot };
+  const diff = record || previewOnly ? await previewStacks(target, desired) : withoutPreview(desired);
+  assertSafe(diff);
+
+  const isNew = !controlPlaneOf(snapshot.current);
+  const changes = changesOf(diff);
+  const hasChanges = isNew || changes.length > 0 || laterRevisions.length > 0;
+  const isStored = allSteps(diff).length === 0 && STACKS.every((stack) => isUnchanged(diff, stack));
+  return {
+    target,
+    options,
+    config,
+    spec,
+    resizing,
+    live,
+    diff,
+    laterRevisions,
+    isNew,
+    hasChanges,
+    isIdle: !hasChanges && isStored && isDeepStrictEqual(asStored(config), recorded?.config),
+    changes,
+    removals: removalsOf(diff, { sizesAreMeant }),
+    drift: STACKS.flatMap((stack) => snapshot.drift[stack]),
+    notes,
+  };
+}
+
+/** Each group keeps its live size within its bounds, unless the user has asked for another. */
+const sizesOf = (spec: Spec, live: Live, resizing: string[]): LiveSizes =>
+  Object.fromEntries(
+    instanceGroups(spec).map((group) => [group.name, sizeOf(group, resizing.includes(group.name) ? {} : live.sizes)]),
+  );
+
+function startPricing({ aws, signal }: Target, spec: Spec, previous?: Spec): CostReporter {
+  const { report } = startCost(aws, spec, previous);
+  // A report drops the requests in flight, which would keep the process alive.
+  signal.addEventListener("abort", () => report().catch(() => {}));
+  return report;
+}

@@ -1,0 +1,45 @@
+import type { Live } from "../aws/live.ts";
+import type { Aws } from "../aws/session.ts";
+import { Refusal } from "../model/errors.ts";
+import type { Run } from "../stacks/run.ts";
+import { withRun } from "../stacks/run.ts";
+import type { Snapshot } from "../stacks/snapshot.ts";
+import { controlPlaneOf } from "../state/checkpoint.ts";
+import type { ClusterRecord } from "../state/record-schema.ts";
+import type { Store } from "../state/store/types.ts";
+
+/** A cluster by name, which need not exist, and the place where its state is kept. */
+export interface ClusterRef {
+  name: string;
+  aws: Aws;
+  /** The state of all clusters, and this one's part of it. */
+  state: Store;
+  store: Store;
+  record?: ClusterRecord;
+  /** Gives a line to paste that runs a command on this cluster, for hints. */
+  commandFor(command: string): string;
+}
+
+/** A cluster, with the engines that plan and change it. */
+export interface Target extends ClusterRef, Run {}
+
+/** Starts the engines for `work`, and stops them when it ends. */
+export function withTarget<T>(
+  cluster: ClusterRef,
+  { host, signal, env }: Pick<Run, "host" | "signal"> & { env: NodeJS.ProcessEnv },
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const { name, aws, store } = cluster;
+  return withRun({ name, aws, store, host, signal }, { env, profile: aws.config.profile }, (run) =>
+    work({ ...cluster, ...run }),
+  );
+}
+
+/** Without this refusal, the plan would be to make a cluster that exists. */
+export function assertStateHolds({ name, store }: ClusterRef, live: Live, { stored, current }: Snapshot): void {
+  // It may have been adopted or deleted since either was read.
+  if (!live.cluster || controlPlaneOf(stored) || controlPlaneOf(current)) return;
+  throw new Refusal("state-damaged", `${name} exists, but the state at ${store.url} does not hold it.`, {
+    hint: "Restore the previous versions of the files under .pulumi/stacks: the default bucket keeps them for 90 days.",
+  });
+}
