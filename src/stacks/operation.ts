@@ -9,9 +9,8 @@ import {
 import type { Step } from "../model/resource.ts";
 import type { Exchange } from "../programs/inputs.ts";
 import { PROJECT } from "../state/checkpoint.ts";
-import { isNoise } from "./fault-text.ts";
 import type { Fault, FromWorker, ToWorker } from "./protocol.ts";
-import { isDeletesHeld, selectStackQuietly } from "./sdk-workarounds.ts";
+import { failedOnlyToHoldDeletes, selectStackQuietly } from "./sdk-workarounds.ts";
 
 type Request = Extract<ToWorker, { type: "run" }>;
 
@@ -65,10 +64,7 @@ export async function runOperation(request: Request, channel: Channel): Promise<
   else if (verb === "destroy") await stack.destroy({ ...options, targetDependents: target !== undefined });
   else {
     await stack[verb]({ ...options, replace, program: program?.run }).catch((error: unknown) => {
-      const faults = channel.faults.filter(({ message }) => !isDeletesHeld(message));
-      const reported = channel.faults.splice(0, Number.POSITIVE_INFINITY, ...faults);
-      // Only the engine's own word that this was the one error will do: lost events must not look like success.
-      if (reported.length === faults.length || !faults.every(isNoise)) throw error;
+      if (!failedOnlyToHoldDeletes(channel.faults)) throw error;
     });
   }
   // Lost events would look like a plan with no changes.

@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { Resource, runtime } from "@pulumi/pulumi";
 import { type LocalWorkspace, Stack } from "@pulumi/pulumi/automation/index.js";
+import { isNoise } from "./fault-text.ts";
+import type { Fault } from "./protocol.ts";
 
 // Every reach into parts of Pulumi's SDK that it does not promise to keep. Each has a test in
 // test/unit/stacks/sdk-workarounds.test.ts that fails when an upgrade of the SDK breaks it.
@@ -53,3 +55,8 @@ export function holdDeletes(): never {
 }
 
 export const isDeletesHeld = (message: string): boolean => message.includes(DELETES_HELD);
+
+/** Only the engine's own word that this was the one error will do, since lost events must not look like success. */
+export const failedOnlyToHoldDeletes = (faults: Fault[]): boolean =>
+  faults.some(({ message }) => isDeletesHeld(message)) &&
+  faults.every((fault) => isDeletesHeld(fault.message) || isNoise(fault));

@@ -46,7 +46,8 @@ async function run(message: Extract<ToWorker, { type: "run" }>): Promise<void> {
     send({ type: "finished", outputs });
   } catch (error) {
     send({ type: "log", text: `${messageOf(error)}\n` });
-    send({ type: "failed", faults: faults.length > 0 ? faults : [{ message: messageOf(error) }] });
+    const causes = faults.filter((fault) => !isDeletesHeld(fault.message));
+    send({ type: "failed", faults: causes.length > 0 ? causes : [{ message: messageOf(error) }] });
   }
   running = undefined;
   if (!process.connected) process.exit();

@@ -26,13 +26,18 @@ export function serve(version: string, handlers: Handlers): void {
     cancel: async () => new Empty(),
     ...handlers,
   };
+  let inFlight = 0;
   const methods = Object.entries(all).map(([name, handler]) => [
     name,
-    (call: { request: unknown }, done: sendUnaryData<unknown>) =>
-      (handler as (request: unknown) => Promise<unknown>)(call.request).then(
-        (response) => done(null, response),
-        (error: DetailedError) => done({ code: status.UNKNOWN, details: error.message, metadata: error.metadata }),
-      ),
+    (call: { request: unknown }, done: sendUnaryData<unknown>) => {
+      inFlight++;
+      (handler as (request: unknown) => Promise<unknown>)(call.request)
+        .then(
+          (response) => done(null, response),
+          (error: DetailedError) => done({ code: status.UNKNOWN, details: error.message, metadata: error.metadata }),
+        )
+        .finally(() => inFlight--);
+    },
   ]);
   const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
   server.addService(ResourceProviderService, Object.fromEntries(methods));
@@ -40,5 +45,6 @@ export function serve(version: string, handlers: Handlers): void {
     if (error) throw error;
     console.log(port);
   });
-  process.on("SIGINT", () => server.tryShutdown(() => process.exit()));
+  // Node can wait for ever to close a session whose peer has just gone.
+  process.on("SIGINT", () => (inFlight === 0 ? process.exit() : server.tryShutdown(() => process.exit())));
 }

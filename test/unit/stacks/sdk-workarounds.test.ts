@@ -10,7 +10,7 @@ import { RegisterResourceResponse, SupportsFeatureResponse } from "@pulumi/pulum
 import { Empty } from "google-protobuf/google/protobuf/empty_pb.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { inlineProgram } from "../../../src/stacks/program.ts";
-import { isDeletesHeld, selectStackQuietly } from "../../../src/stacks/sdk-workarounds.ts";
+import { failedOnlyToHoldDeletes, isDeletesHeld, selectStackQuietly } from "../../../src/stacks/sdk-workarounds.ts";
 import { temporaryFolder, writeScript } from "../support/folders.ts";
 
 // Newer engines start deleting when the SDK signals that the program has ended. This one only listens.
@@ -98,4 +98,18 @@ test("each operation starts the CLI once, and names its stack", async () => {
   expect(readFileSync(join(root, "calls"), "utf8").trim().split("\n")).toEqual(
     verbs.map((verb) => expect.stringMatching(`^${verb} .*--stack iam`)),
   );
+});
+
+const HELD = "an unhandled error occurred: Not a fault: deletes are held back until nothing needs what they remove";
+const SLOW_EXIT =
+  "Detected that /plugins/pulumi-resource-eks exited prematurely. \n This is *always* a bug in the provider.";
+
+test.for([
+  [[HELD, "update failed"], true],
+  [[HELD, SLOW_EXIT, "update failed"], true],
+  [["error reading from server: EOF", HELD, SLOW_EXIT], false],
+  [[SLOW_EXIT, "update failed"], false],
+  [[], false],
+])("a growing pass that ends with %j has done its work: %s", ([messages, isDone]) => {
+  expect(failedOnlyToHoldDeletes(messages.map((message) => ({ message })))).toBe(isDone);
 });
