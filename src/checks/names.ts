@@ -1,4 +1,4 @@
-/** What `--skip-check` takes. The guards on a live cluster are not among them. `insights` is run by `upgrade`. */
+/** The names that `--skip-check` takes. The guards on a live cluster cannot be skipped, so they are not here. */
 export const CHECK_NAMES = [
   "addons",
   "addresses",
