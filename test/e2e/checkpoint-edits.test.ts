@@ -26,12 +26,12 @@ writeFileSync(join(rig.home, "Pulumi.yaml"), "name: eks-install\nruntime: nodejs
 const stored = await readCheckpoints(fileStore(join(FIXTURES, "0.2.0", "production")));
 const { iam, network, cluster } = stored;
 
-/** What the engine says of a checkpoint's integrity. It checks that whenever it loads a stack. */
+/** What the engine says of a checkpoint's integrity. It checks that whenever it loads a stack's resources. */
 async function engineComplaint(stack, checkpoint) {
   const store = fileStore(mkdtempSync(join(rig.home, "state-")));
   await writeCheckpoints(store, { [stack]: checkpoint });
   const env = { PULUMI_BACKEND_URL: store.backendUrl, PULUMI_CONFIG_PASSPHRASE: "" };
-  const { code, stderr } = await rig.run(["pulumi", "stack", "output", "--stack", stack], { env });
+  const { code, stderr } = await rig.run(["pulumi", "stack", "graph", "graph.dot", "--stack", stack], { env });
   return code === 0 ? undefined : stderr;
 }
 

@@ -1,4 +1,5 @@
 import { configSchema } from "../../../src/model/config.ts";
+import { groupName } from "../../../src/model/names.ts";
 import type { Spec } from "../../../src/model/spec.ts";
 
 const ZONES = ["eu-west-1a", "eu-west-1b"];
@@ -25,10 +26,12 @@ const CNI = addon("vpc-cni", { beforeCompute: true });
 
 function group(config: object, chosen = {}) {
   const [defaults] = configSchema.parse({ name: "demo", nodeGroups: [config] }).nodeGroups;
+  const id = `${defaults.name}-id`;
   return {
     instanceTypes: ["m7i.large"],
     ...defaults,
-    id: `${defaults.name}-id`,
+    id,
+    physicalName: groupName({ name: "demo", region: "eu-west-1" }, { ...defaults, id }),
     role: "node",
     zones: ZONES,
     min: 1,

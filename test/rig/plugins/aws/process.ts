@@ -12,6 +12,12 @@ const ENVIRONMENT = {
   TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
   PLUGIN_PROTOCOL_VERSIONS: "5",
   AWS_EC2_METADATA_DISABLED: "true",
+  // For a profile with a role_arn, the provider calls STS without heeding AWS_ENDPOINT_URL. Nothing listens at this
+  // proxy, so such a call fails without leaving the machine. Go sends nothing for loopback through a proxy.
+  HTTPS_PROXY: "http://127.0.0.1:1",
+  https_proxy: "http://127.0.0.1:1",
+  NO_PROXY: "127.0.0.1",
+  no_proxy: "127.0.0.1",
   TF_LOG_SDK: "off",
   TF_LOG_PROVIDER: "off",
   TF_LOG_PROVIDER_AWS: "off",
