@@ -44,7 +44,7 @@ export async function upgradeInsights(
   const listed = collect(pages, (page) => page.insights);
   const all = await unless(listed, isDenied);
   if (!all) {
-    const message = "These credentials may not read EKS's upgrade insights, so the upgrade goes ahead without them.";
+    const message = "These credentials may not read EKS's upgrade insights, so they were not checked.";
     return { errors: [], warnings: [{ message, hint: "Allow eks:ListInsights and eks:DescribeInsight." }] };
   }
   const onTheWay = all.filter(

@@ -139,7 +139,7 @@ async function planFirstOf(
     const { notes } = await runChecks({ aws, config, spec, previous, live, skip: skipChecks, signal, ...kind });
     // An upgrade's first revision may only bring nodes and add-ons level, which mends some of EKS's findings.
     if (versionMovedFrom({ live, spec }) && !skipChecks.includes("insights")) {
-      await checkUpgradeInsights(target, (later.at(-1)?.spec ?? spec).version);
+      notes.push(...(await checkUpgradeInsights(target, (later.at(-1)?.spec ?? spec).version)));
     }
     return notes;
   });

@@ -5,7 +5,7 @@ import type { Kube } from "../kube/client.ts";
 import { drain } from "../kube/drain.ts";
 import { fargateLag } from "../kube/fargate.ts";
 import { Failure, Refusal } from "../model/errors.ts";
-import { stage } from "../model/host.ts";
+import { type Note, stage } from "../model/host.ts";
 import type { Spec } from "../model/spec.ts";
 import type { Target } from "./target.ts";
 
@@ -18,12 +18,15 @@ const FARGATE_NODES = { intervalMs: 2000, timeoutMs: 300_000 };
 export const versionMovedFrom = ({ live, spec }: { live: Live; spec: Spec }): string | undefined =>
   live.cluster?.version === spec.version ? undefined : live.cluster?.version;
 
-export async function checkUpgradeInsights({ aws, name, host }: Target, version: string): Promise<void> {
+/** Refuses a version for which EKS has found errors, and returns its warnings. */
+export async function checkUpgradeInsights({ aws, name }: Target, version: string): Promise<Note[]> {
   const { errors, warnings } = await upgradeInsights(aws, name, version);
-  for (const { where, message } of warnings) {
-    host.notify({ type: "note", level: "warning", message: where ? `${where}: ${message}` : message });
+  if (errors.length === 0) {
+    return warnings.map(({ where, message }) => ({
+      level: "warning",
+      message: where ? `${where}: ${message}` : message,
+    }));
   }
-  if (errors.length === 0) return;
   throw new Refusal("upgrade-blocked", `EKS has found things in ${name} that would break on the way to ${version}.`, {
     problems: errors,
     hint: "Mend them first. A finding can outlast its cause by 30 days: --skip-check insights goes ahead regardless.",

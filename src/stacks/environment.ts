@@ -1,5 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { userInfo } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { quote } from "shlex";
 import type { Toolchain } from "./toolchain/index.ts";
 import { PINNED_PLUGINS } from "./toolchain/pinned.ts";
 
@@ -25,6 +27,8 @@ const HIDDEN = [
 ];
 /** To the provider, keys in the environment would win over the profile that the user named. */
 const KEYS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+/** These name files, and the engine runs in a folder of its own. */
+const PATHS = /^(AWS_(\w+_FILE|CA_BUNDLE|LOGIN_CACHE_DIRECTORY)|SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|TMPDIR)$/;
 
 // The eks plugin refuses to run without a recent `aws --version`, though nothing that we declare uses that CLI.
 // Any other call, such as a profile's credential_process, goes on to the user's own.
@@ -37,14 +41,26 @@ PATH="\${PATH#*"\${0%/*}":}" exec aws "$@"
  * Fills `home` with links to the CLI and the pinned plugins, for the engine to use as its home folder. It then sees no
  * other plugin, and neither reads nor changes the login of someone who uses Pulumi for other things.
  */
-export function makeEngineHome(home: string, { cli, folder }: Toolchain): void {
+export function makeEngineHome(home: string, { cli, isCliPinned, folder }: Toolchain): void {
   const link = (target: string, path: string): void => {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(target, join(home, path));
   };
-  link(cli, "bin/pulumi");
+  mkdirSync(join(home, "bin"), { recursive: true });
+  if (isCliPinned) link(cli, "bin/pulumi");
+  // The user's own may be a wrapper, which looks for other files beside the path that it was started by.
+  else writeFileSync(join(home, "bin/pulumi"), `#!/bin/sh\nexec ${quote(cli)} "$@"\n`, { mode: 0o755 });
   for (const { installedPath } of Object.values(PINNED_PLUGINS)) link(join(folder, installedPath), installedPath);
   writeFileSync(join(home, "bin/aws"), AWS_SHIM, { mode: 0o755 });
+}
+
+/** Where our own clients look for `.aws` when HOME is unset. A container's user may have no account, and so no home. */
+function accountHome(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The environment of the workers, and so of the engine and its plugins. */
@@ -54,14 +70,21 @@ export function engineEnvironment(
 ): NodeJS.ProcessEnv {
   const isHidden = (name: string): boolean =>
     HIDDEN.some((pattern) => pattern.test(name)) || (profile !== undefined && KEYS.includes(name));
+  const userHome = resolve(ambient.HOME || accountHome() || home);
+  const passed = Object.entries(ambient)
+    .filter(([name]) => !isHidden(name))
+    .map(([name, value]) => [
+      name,
+      value && PATHS.test(name) ? resolve(value.replace(/^~(?=\/)/, () => userHome)) : value,
+    ]);
   return {
-    ...Object.fromEntries(Object.entries(ambient).filter(([name]) => !isHidden(name))),
+    ...Object.fromEntries(passed),
     ...(profile && { AWS_PROFILE: profile }),
     AWS_REGION: region,
     PATH: [join(home, "bin"), ambient.PATH].filter(Boolean).join(delimiter),
     // The engine fails if it cannot name its user, as in a container that runs under a number with no account.
     USER: ambient.USER || "eks-install",
-    HOME: ambient.HOME || home,
+    HOME: userHome,
     // The engine and the AWS plugin are Go programs, whose start is mostly building tables that they keep.
     GOGC: "400",
     // The programs reach the engine over gRPC, which would take even that through a proxy.

@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
+import { pause } from "../../aws/poll.ts";
 import { proxyAgentFor } from "../../aws/proxy.ts";
 import type { PinnedProgram } from "./pinned.ts";
 
@@ -15,6 +16,28 @@ const SILENCE_MS = 60_000;
 const ABANDONED_AFTER_MS = 10 * 60_000;
 const DRAFT = ".eks-install-download-";
 const ARCHIVE = "archive.tgz";
+const RETRY_DELAYS_MS = [500, 2000, 5000];
+
+/** The server is busy or has gone quiet, so another try may work. */
+class PassingFault extends Error {}
+
+/** `tar` is missing, or failed. */
+class UnpackFault extends Error {
+  override readonly name = "UnpackFault";
+}
+
+async function withRetries<T>(attempt: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (const delay of RETRY_DELAYS_MS) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const isBroken = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN)$/.test((error as NodeJS.ErrnoException).code ?? "");
+      if (!isBroken && !(error instanceof PassingFault)) throw error;
+      await pause(delay, signal);
+    }
+  }
+  return attempt();
+}
 
 /** GitHub answers with a redirect to the host that holds the file. */
 async function open(url: string, signal: AbortSignal, redirectsLeft = 5): Promise<http.IncomingMessage> {
@@ -25,7 +48,7 @@ async function open(url: string, signal: AbortSignal, redirectsLeft = 5): Promis
       { agent: isSecure ? proxyAgentFor(url) : undefined, signal, timeout: SILENCE_MS },
       resolve,
     );
-    request.on("error", reject).on("timeout", () => request.destroy(new Error("the server stopped answering")));
+    request.on("error", reject).on("timeout", () => request.destroy(new PassingFault("the server stopped answering")));
   });
   if (response.statusCode === 200) return response;
   response.destroy();
@@ -34,7 +57,8 @@ async function open(url: string, signal: AbortSignal, redirectsLeft = 5): Promis
     return open(next, signal, redirectsLeft - 1);
   // The address may hold a mirror's password or a signed query, which must stay out of logs.
   const { origin, pathname } = new URL(url);
-  throw new Error(`${origin}${pathname} answered ${response.statusCode}.`);
+  const message = `${origin}${pathname} answered ${response.statusCode}.`;
+  throw /^(429|5\d\d)$/.test(String(response.statusCode)) ? new PassingFault(message) : new Error(message);
 }
 
 async function publishedChecksum(program: PinnedProgram, release: string, signal: AbortSignal): Promise<string> {
@@ -53,6 +77,17 @@ async function assertChecksum(file: string, published: string): Promise<void> {
   if (actual !== published) throw new Error(`its checksum is ${actual}, and the published one is ${published}.`);
 }
 
+async function unpack(cwd: string, signal: AbortSignal): Promise<void> {
+  // The user's TAR_OPTIONS and language must not change what tar does or says.
+  const env = { PATH: process.env.PATH };
+  // As root, tar would give the files to the archive's owner, or fail where it may not.
+  await promisify(execFile)("tar", ["--no-same-owner", "-xzf", ARCHIVE], { cwd, env, signal }).catch(
+    (cause: Error & { stderr?: string }) => {
+      throw new UnpackFault(cause.stderr?.split("\n")[0] || cause.message, { cause });
+    },
+  );
+}
+
 interface Options {
   /** Takes the place of https://github.com. */
   origin: string;
@@ -65,16 +100,16 @@ interface Options {
 /** Installs a program whole or not at all. Nothing is unpacked before its checksum has been checked. */
 export async function download(program: PinnedProgram, { origin, folder, signal, onStart }: Options): Promise<void> {
   const release = `${origin}/${program.release}`;
-  const published = await publishedChecksum(program, release, signal);
+  const published = await withRetries(() => publishedChecksum(program, release, signal), signal);
   const draft = await mkdtemp(join(folder, DRAFT));
   try {
-    const response = await open(`${release}/${program.archive}`, signal);
-    onStart(Number(response.headers["content-length"]) || undefined);
-    await pipeline(response, createWriteStream(join(draft, ARCHIVE)));
+    await withRetries(async () => {
+      const response = await open(`${release}/${program.archive}`, signal);
+      onStart(Number(response.headers["content-length"]) || undefined);
+      await pipeline(response, createWriteStream(join(draft, ARCHIVE)));
+    }, signal);
     await assertChecksum(join(draft, ARCHIVE), published);
-    // The user's TAR_OPTIONS and language must not change what tar does or says.
-    const env = { PATH: process.env.PATH };
-    await promisify(execFile)("tar", ["-xzf", ARCHIVE], { cwd: draft, env, signal });
+    await unpack(draft, signal);
     const installed = join(folder, program.installedPath);
     await mkdir(dirname(installed), { recursive: true });
     await rename(join(draft, program.pathInArchive), installed);

@@ -1,16 +1,18 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { mkdir, statfs } from "node:fs/promises";
+import { constants, existsSync } from "node:fs";
+import { access, mkdir, statfs } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import envPaths from "env-paths";
 import satisfies from "semver/functions/satisfies.js";
+import { quote } from "shlex";
 import { Interrupted, messageOf, Refusal } from "../../model/errors.ts";
 import { type Host, stage } from "../../model/host.ts";
 import { PINNED_CLI, PINNED_PLUGINS, type PinnedProgram, PULUMI_VERSION } from "./pinned.ts";
 
 /** The oldest engine that the tests run on. */
 const OLDEST_CLI = "3.125.0";
+const GITHUB = "https://github.com";
 const MEGABYTE = 1_000_000;
 
 /** Where the CLI and the plugins are, or will be once they are installed. */
@@ -51,13 +53,15 @@ export async function startInstallation(
   if (!isCliPinned) await assertUsableCli(cli, env);
   const needed = [...(isCliPinned ? [PINNED_CLI] : []), ...Object.values(PINNED_PLUGINS)];
   const missing = needed.filter((program) => !isInstalled(folder, program));
+  const present = needed.filter((program) => !missing.includes(program));
+  await Promise.all(present.map(({ installedPath }) => assertExecutable(join(folder, installedPath))));
   if (missing.length === 0) return { finish: async () => {}, ended: Promise.resolve() };
 
   const origin = originOf(mirror);
   const { download, removeAbandonedDownloads } = await import("./download.ts");
   await mkdir(folder, { recursive: true })
     .then(() => removeAbandonedDownloads(folder))
-    .catch((cause: unknown) => Promise.reject(installFailure("Pulumi", folder, cause)));
+    .catch((cause: unknown) => Promise.reject(installFailure("Pulumi", { folder, origin }, cause)));
   await assertRoom(folder, missing);
 
   const downloads = missing.map((program) => {
@@ -67,7 +71,7 @@ export async function startInstallation(
     });
     const done = download(program, { origin, folder, signal, onStart })
       .catch((cause: unknown) => {
-        throw signal.aborted ? new Interrupted() : installFailure(program.title, folder, cause);
+        throw signal.aborted ? new Interrupted() : installFailure(program.title, { folder, origin }, cause);
       })
       .finally(onStart);
     return { title: program.title, size, done };
@@ -91,10 +95,20 @@ export async function startInstallation(
 }
 
 function originOf(mirror: string | undefined): string {
-  if (!mirror) return "https://github.com";
+  if (!mirror) return GITHUB;
   if (/^https?:\/\//.test(mirror) && URL.canParse(mirror)) return mirror.replace(/\/+$/, "");
   throw new Refusal("usage", "EKS_INSTALL_MIRROR is not an https:// or http:// address.", {
     hint: "Set it to the address that takes the place of https://github.com, or unset it.",
+  });
+}
+
+/** A copy by way of a zip file or a CI artifact loses the files' modes. */
+function assertExecutable(path: string): Promise<void> {
+  return access(path, constants.X_OK).catch((cause: unknown) => {
+    throw new Refusal("bad-pulumi", `${path} may not be run.`, {
+      hint: `Run \`chmod +x ${quote(path)}\`. If its disk is mounted noexec, set PULUMI_HOME to a folder on another.`,
+      cause,
+    });
   });
 }
 
@@ -130,14 +144,26 @@ async function assertRoom(folder: string, programs: PinnedProgram[]): Promise<vo
   );
 }
 
-function installFailure(title: string, folder: string, cause: unknown): Refusal {
+function installFailure(
+  title: string,
+  { folder, origin }: { folder: string; origin: string },
+  cause: unknown,
+): Refusal {
   const reason = messageOf(cause).trim();
   if (/ENOSPC|EDQUOT|No space left|quota exceeded|Wrote only \d+ of/i.test(reason)) {
     const hint = `Free some, or ${OTHER_FOLDER}`;
     return new Refusal("disk-full", `${folder} has too little disk space for ${title}.`, { hint, cause });
   }
-  const hint = /^E(ACCES|ROFS|PERM|NOTDIR|EXIST|NOENT):/.test(reason)
-    ? `It goes into ${folder}. Set PULUMI_HOME to a folder that you may write to.`
-    : "It comes from github.com: check the connection and HTTPS_PROXY, or name a mirror in EKS_INSTALL_MIRROR.";
-  return new Refusal("download-failed", `Could not install ${title}: ${reason.split("\n").at(-1)}`, { hint, cause });
+  const failure = (hint: string): Refusal =>
+    new Refusal("download-failed", `Could not install ${title}: ${reason.split("\n").at(-1)}`, { hint, cause });
+  if ((cause as Error).name === "UnpackFault") return failure("Check that tar and gzip are installed and on PATH.");
+  if (/^E(ACCES|ROFS|PERM|NOTDIR|EXIST|NOENT):/.test(reason)) {
+    return failure(`It goes into ${folder}. Set PULUMI_HOME to a folder that you may write to.`);
+  }
+  // Only the origin is named, since a mirror's address may hold a password.
+  return failure(
+    origin === GITHUB
+      ? "It comes from github.com: check the connection and HTTPS_PROXY, or name a mirror in EKS_INSTALL_MIRROR."
+      : `It comes from ${new URL(origin).origin}: check that EKS_INSTALL_MIRROR serves github.com's paths, and HTTPS_PROXY.`,
+  );
 }

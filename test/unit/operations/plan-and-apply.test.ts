@@ -142,6 +142,11 @@ test.for([{}, { previewOnly: true }, { upgrade: { to: "1.37" } }])(
   },
 );
 
+test("the warnings among EKS's insights are part of the plan", async () => {
+  const { notes } = await (await openWorld()).plan({ version: "1.37" }, { previewOnly: true });
+  expect(notes).toContainEqual({ level: "warning", message: "A node lags." });
+});
+
 /** Its nodes lag behind the control plane, so an upgrade to 1.37 takes two steps. */
 async function laggingWorld() {
   const world = await openWorld();

@@ -21,7 +21,7 @@ vi.mock("../../../src/aws/facts.ts", () => ({ factsOf: () => fakeFacts({ region:
 vi.mock("../../../src/aws/live.ts", () => ({ readLive: async () => structuredClone(current.world.live) }));
 vi.mock("../../../src/aws/control-plane.ts", () => ({ describeControlPlane: async () => current.world.live.cluster }));
 vi.mock("../../../src/aws/insights.ts", () => ({
-  upgradeInsights: async () => ({ errors: current.world.insights, warnings: [] }),
+  upgradeInsights: async () => ({ errors: current.world.insights, warnings: [{ message: "A node lags." }] }),
 }));
 vi.mock("../../../src/kube/client.ts", async (original) => ({
   ...(await original()),

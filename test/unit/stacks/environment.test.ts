@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { userInfo } from "node:os";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { engineEnvironment, makeEngineHome } from "../../../src/stacks/environment.ts";
 import { engineFailure } from "../../../src/stacks/faults.ts";
@@ -16,7 +17,7 @@ test("the engine's environment cannot be redirected, and follows --profile over 
 });
 
 test("it keeps what credentials and proxies need", () => {
-  const ambient = { HTTPS_PROXY: "a", AWS_CA_BUNDLE: "b", NODE_EXTRA_CA_CERTS: "c", VAULT_TOKEN: "d", HOME: "e" };
+  const ambient = { HTTPS_PROXY: "a", AWS_CA_BUNDLE: "/b", NODE_EXTRA_CA_CERTS: "/c", VAULT_TOKEN: "d", HOME: "/e" };
   expect(engineEnvironment(ambient, { home: "/run", region: "eu-west-1" })).toMatchObject(ambient);
 });
 
@@ -40,4 +41,24 @@ test.for([
     code: "credentials-expired",
     hint: expect.stringContaining("aws sso login"),
   });
+});
+
+test("without HOME, the provider finds the same ~/.aws as our own clients", () => {
+  expect(engineEnvironment({}, { home: "/run", region: "eu-west-1" }).HOME).toBe(userInfo().homedir);
+});
+
+test("relative paths keep their meaning in the engine's own folder", () => {
+  const ambient = { AWS_SHARED_CREDENTIALS_FILE: "keys", TMPDIR: "tmp", AWS_CONFIG_FILE: "~/config", HOME: "/me" };
+  expect(engineEnvironment(ambient, { home: "/run", region: "eu-west-1" })).toMatchObject({
+    AWS_SHARED_CREDENTIALS_FILE: resolve("keys"),
+    TMPDIR: resolve("tmp"),
+    AWS_CONFIG_FILE: "/me/config",
+  });
+});
+
+test("a CLI that the user names runs from its own path, as a wrapper needs", () => {
+  const [theirs, home] = [temporaryFolder(), temporaryFolder()];
+  const cli = writeScript(join(theirs, "it's pulumi"), 'echo "$0 $*"');
+  makeEngineHome(home, { folder: theirs, cli, isCliPinned: false });
+  expect(String(execFileSync(join(home, "bin/pulumi"), ["version"]))).toBe(`${cli} version\n`);
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { get } from "node:http";
 import * as https from "node:https";
@@ -106,12 +106,41 @@ test.for([
     code: "download-failed",
     exitCode: 2,
     message: expect.stringMatching(cause),
-    hint: expect.stringContaining("HTTPS_PROXY"),
+    hint: expect.stringContaining(`It comes from ${mirror.url}`),
   });
   expect([installed(), drafts()]).toEqual([[], []]);
   mirror.answer = usual;
   await install();
   expect(installed()).toHaveLength(4);
+});
+
+test.for([
+  ["answers 503", (response) => response.writeHead(503).end()],
+  ["drops the connection", (response, file) => response.write(file.slice(0, 9), () => response.destroy())],
+])("a download goes through though the server %s once for each file", async ([, fault]) => {
+  const mirror = await startMirror();
+  const usual = mirror.answer;
+  mirror.answer = (response, file, url) =>
+    (mirror.asked.filter((asked) => asked === url).length > 1 ? usual : fault)(response, file);
+  const { install, installed, drafts } = machine(mirror);
+  await install();
+  expect([installed().length, drafts()]).toEqual([4, []]);
+});
+
+test("a program that was copied without its mode is refused at the start, by its path", async () => {
+  const { start, pathOf } = machine(await startMirror());
+  for (const name of Object.keys(PROGRAMS)) writeScript(pathOf(name), "");
+  chmodSync(pathOf("aws"), 0o644);
+  await expect(start()).rejects.toMatchObject({ code: "bad-pulumi", hint: expect.stringContaining(pathOf("aws")) });
+});
+
+test("a fault in unpacking names tar, and not the network", async () => {
+  const { install } = machine(await startMirror());
+  const folder = temporaryFolder();
+  vi.stubEnv("PATH", folder);
+  await expect(install()).rejects.toMatchObject({ hint: expect.stringContaining("tar and gzip") });
+  writeScript(join(folder, "tar"), 'echo "tar: given $*" >&2; echo "tar: Exiting with failure status" >&2; exit 2');
+  await expect(install()).rejects.toThrow(/given .*--no-same-owner/);
 });
 
 test("nothing is installed without a published checksum", async () => {
