@@ -80,6 +80,9 @@ async function planAgreedRevision(agreed: Plan, revision: Revision): Promise<Pla
   const { version } = revision.spec;
   agreed.target.host.notify({ type: "note", level: "info", message: `Moving to ${version}` });
   const next = await planLaterRevision(agreed, revision);
+  for (const note of next.notes.filter(({ message }) => !agreed.notes.some((shown) => shown.message === message))) {
+    agreed.target.host.notify({ type: "note", ...note });
+  }
   const surprises = next.removals.filter((removal) => !agreed.removals.includes(removal));
   if (surprises.length > 0) {
     throw new Failure("plan-changed", `The step to ${version} would remove ${surprises.join(", ")}.`, {

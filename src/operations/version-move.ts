@@ -28,7 +28,7 @@ export async function checkUpgradeInsights({ aws, name }: Target, version: strin
     }));
   }
   throw new Refusal("upgrade-blocked", `EKS has found things in ${name} that would break on the way to ${version}.`, {
-    problems: errors,
+    problems: [...errors, ...warnings.map((warning) => ({ ...warning, message: `Warning: ${warning.message}` }))],
     hint: "Mend them first. A finding can outlast its cause by 30 days: --skip-check insights goes ahead regardless.",
   });
 }

@@ -46,7 +46,7 @@ export const recordApplied = ({ config, spec }: Revision, checkpoints: Checkpoin
 
 /**
  * The Spec for which this build's programs declare exactly what the checkpoints hold, if the record vouches for one.
- * It does not after an unfinished run, for another build, or once a file has been restored or edited.
+ * It does not after an unfinished run, for another build, or once a checkpoint has been restored or edited.
  */
 export function vouchedSpec(record: ClusterRecord | undefined, checkpoints: Checkpoints): Spec | undefined {
   if (!record || record.wanted) return undefined;

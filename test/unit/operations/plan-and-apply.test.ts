@@ -168,6 +168,17 @@ test("an upgrade asks once, and applies its steps in turn under one lock", async
   expect((await readRecord(world.store)).applied.config.version).toBe("1.37");
 });
 
+test("the warnings of an upgrade's later step are shown before it, and those of a refused one with the refusal", async () => {
+  const [world, host] = [await laggingWorld(), answeringHost()];
+  await apply(await world.plan({}, { upgrade: { to: "1.37" } }), host);
+  expect(host.events).toContainEqual({ type: "note", level: "warning", message: "A node lags." });
+
+  const blocked = await openWorld();
+  blocked.insights = [{ message: "A removed API is in use." }];
+  const { problems } = await blocked.plan({ version: "1.37" }).catch((error) => error);
+  expect(problems.map(({ message }) => message)).toEqual(["A removed API is in use.", "Warning: A node lags."]);
+});
+
 test("an upgrade stops before a later step that removes what the user was not shown", async () => {
   const world = await laggingWorld();
   world.stepsFor = ({ version }) => (version === "1.37" ? [world.step("delete", TYPE.addon)] : []);
