@@ -54,7 +54,7 @@ export async function run(argv: string[], io: Io): Promise<number> {
     const interactive = row.flags.includes("yes") && !flags.yes && Boolean(io.stdin.isTTY && io.stderr.isTTY);
     if (row.changes && !flags.yes && !interactive) throw needsTerminal(name, flags, io);
 
-    const invocation = { flags, args, io, host, interactive, signal };
+    const invocation = { flags, typed: parsed.flags, args, io, host, interactive, signal };
     const result = await withSignals({ host, controller, graceful: row.changes }, async () =>
       (await LOADERS[name]())(invocation),
     );

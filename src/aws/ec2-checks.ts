@@ -7,8 +7,10 @@ import {
   GetEbsDefaultKmsKeyIdCommand,
   paginateDescribeInstances,
   paginateDescribeInternetGateways,
+  paginateDescribeSecurityGroupRules,
   paginateDescribeSecurityGroups,
   paginateDescribeVpcs,
+  type SecurityGroupRule,
   type Tag,
 } from "@aws-sdk/client-ec2";
 import { TAG } from "../model/names.ts";
@@ -50,6 +52,11 @@ export async function defaultDiskKey(aws: Aws): Promise<string | undefined> {
 export async function vpcOfSecurityGroup(aws: Aws, id: string): Promise<string | undefined> {
   const pages = paginateDescribeSecurityGroups({ client: aws.client(EC2Client) }, where("group-id", id));
   return (await collect(pages, (page) => page.SecurityGroups))[0]?.VpcId;
+}
+
+export async function ingressRules(aws: Aws, groupId: string): Promise<SecurityGroupRule[]> {
+  const pages = paginateDescribeSecurityGroupRules({ client: aws.client(EC2Client) }, where("group-id", groupId));
+  return (await collect(pages, (page) => page.SecurityGroupRules)).filter(({ IsEgress }) => !IsEgress);
 }
 
 export async function hasKeyPair(aws: Aws, name: string): Promise<boolean> {

@@ -10,6 +10,7 @@ import {
   paginateListRolePolicies,
   paginateListRoles,
 } from "@aws-sdk/client-iam";
+import { nameInArn } from "../model/arns.ts";
 import { isNotFound, unless } from "./errors.ts";
 import { collect } from "./pages.ts";
 import type { Aws } from "./session.ts";
@@ -37,6 +38,18 @@ export async function role(aws: Aws, RoleName: string): Promise<{ arn: string; t
 export const userArn = async (aws: Aws, UserName: string): Promise<string | undefined> =>
   (await unless(aws.client(IAMClient).send(new GetUserCommand({ UserName })), isNotFound))?.User?.Arn;
 
+/** When the role or user was made, or undefined if there is none. */
+export async function principalCreated(aws: Aws, arn: string): Promise<Date | undefined> {
+  const [client, name] = [aws.client(IAMClient), nameInArn(arn)];
+  const read = arn.includes(":role/")
+    ? client.send(new GetRoleCommand({ RoleName: name })).then(({ Role }) => Role?.CreateDate)
+    : client.send(new GetUserCommand({ UserName: name })).then(({ User }) => User?.CreateDate);
+  return unless(read, isNotFound);
+}
+
+export const inlinePolicyNames = (aws: Aws, RoleName: string): Promise<string[]> =>
+  collect(paginateListRolePolicies({ client: aws.client(IAMClient) }, { RoleName }), (page) => page.PolicyNames);
+
 export const roleArns = (aws: Aws, PathPrefix: string): Promise<string[]> =>
   collect(paginateListRoles({ client: aws.client(IAMClient) }, { PathPrefix, MaxItems: 1000 }), (page) =>
     page.Roles?.map(({ Arn = "" }) => Arn),
@@ -63,7 +76,7 @@ export const policyVersion = async (aws: Aws, PolicyArn: string): Promise<string
 /** The statements of the given managed policies and of the role's inline ones. */
 export async function permissions(aws: Aws, RoleName: string, attached: string[]): Promise<Statement[]> {
   const client = aws.client(IAMClient);
-  const inline = await collect(paginateListRolePolicies({ client }, { RoleName }), (page) => page.PolicyNames);
+  const inline = await inlinePolicyNames(aws, RoleName);
   const documents = await Promise.all([
     ...inline.map(
       async (PolicyName) => (await client.send(new GetRolePolicyCommand({ RoleName, PolicyName }))).PolicyDocument,

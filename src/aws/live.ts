@@ -32,6 +32,10 @@ export interface Live {
   groups: LiveGroup[];
 }
 
+/** EKS never mends one, and nothing runs on it. */
+export const hasFailedControlPlane = ({ cluster, groups }: Live): boolean =>
+  cluster?.status === "FAILED" && groups.length === 0;
+
 type Found = Omit<LiveGroup, "name"> & { tags?: Record<string, string> };
 
 /** Lists and then describes; the cluster or a group can be gone at either step. */

@@ -1,7 +1,6 @@
 import { nameInArn, roleArn } from "../model/arns.ts";
 import type { Problem } from "../model/errors.ts";
 import type { Note } from "../model/host.ts";
-import type { Spec } from "../model/spec.ts";
 import { compareVersions, minorOf } from "../model/versions.ts";
 import { CLUSTER_ADMIN } from "../resolve/access.ts";
 import { fixedSettings } from "./fixed.ts";
@@ -100,18 +99,9 @@ export const GUARDS: Guard[] = [
   noIamToMake,
 ];
 
-const managedRoles = (spec: Spec): string[] =>
-  spec.nodeGroups.flatMap((group) => (group.type === "managed" ? group.role : []));
-
 /** What is allowed, but has a catch. */
 export function cautions({ spec, previous, live }: GuardInput): Note[] {
   const messages: string[] = [];
-  for (const role of spec.iam.roles) {
-    if (!previous || !managedRoles(previous).includes(role.key) || managedRoles(spec).includes(role.key)) continue;
-    messages.push(
-      `The last managed group with the role ${roleArn(spec, role)} goes, and other nodes keep that role. If EKS takes its access entry away with the group, they turn NotReady until you run up again.`,
-    );
-  }
   const hasIrsa = spec.iam.roles.some((role) => role.trust.kind === "irsa");
   if (hasIrsa && !spec.iam.oidc && !live.cluster) {
     messages.push(

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import ipaddr from "ipaddr.js";
+import type { GroupSpec } from "../model/spec.ts";
 import { broughtSubnetIds, instanceGroups, isInstanceGroup, sizeOf, zonesOf } from "../model/spec-queries.ts";
 import { unique } from "../model/values.ts";
 import { addressesIn } from "../resolve/zones.ts";
@@ -14,6 +16,23 @@ export function nodesToStart(input: CheckInput) {
     const running = live.groups.find(({ awsName }) => awsName === group.physicalName)?.desired ?? 0;
     const count = sizeOf(group, before && before.desired !== group.desired ? {} : live.sizes) - running;
     return count > 0 ? [{ group, count }] : [];
+  });
+}
+
+/** The settings of a managed group that change without a roll of its nodes. */
+const WITHOUT_A_ROLL = ["min", "max", "desired", "labels", "taints", "repair", "update"];
+
+/** The nodes that EKS starts beside a managed group's own while it rolls them: up to two in each zone. */
+export function extraNodesOfRolls({ spec, previous, live }: CheckInput) {
+  const rolled = (from?: GroupSpec) => Object.entries(from ?? {}).filter(([key]) => !WITHOUT_A_ROLL.includes(key));
+  return spec.nodeGroups.flatMap((group) => {
+    const before = previous?.nodeGroups.find(({ id }) => id === group.id);
+    const running = live.groups.find(({ awsName }) => awsName === group.physicalName)?.desired ?? 0;
+    if (group.type !== "managed" || !before || running === 0) return [];
+    if (isDeepStrictEqual(Object.fromEntries(rolled(before)), Object.fromEntries(rolled(group)))) return [];
+    const { maxUnavailable = 1, maxUnavailablePercentage = 0 } = group.update;
+    const atOnce = Math.max(maxUnavailable, Math.ceil((running * maxUnavailablePercentage) / 100));
+    return [{ group, count: Math.max(2 * group.zones.length, atOnce) }];
   });
 }
 

@@ -3,7 +3,7 @@ import { isNotFound, unless } from "../aws/errors.ts";
 import type { Aws } from "../aws/session.ts";
 import type { Spec } from "../model/spec.ts";
 import { natGatewayCount } from "../model/spec-queries.ts";
-import { nodesToStart } from "./nodes.ts";
+import { extraNodesOfRolls, nodesToStart } from "./nodes.ts";
 import { added, type Check, type CheckInput, type Report } from "./types.ts";
 
 interface Quota {
@@ -71,7 +71,7 @@ function networkNeeds({ network }: Spec): { kind: Counted; count: number }[] {
 
 async function vcpus(input: CheckInput, report: Report): Promise<void> {
   const { aws, facts } = input;
-  const starting = nodesToStart(input).map(({ group, count }) => ({
+  const starting = [...nodesToStart(input), ...extraNodesOfRolls(input)].map(({ group, count }) => ({
     type: group.instanceTypes[0] ?? "",
     spot: group.spot,
     count,

@@ -3,7 +3,7 @@ import { buildConfig, readSource, type Source } from "../config/source.ts";
 import type { Config } from "../model/config.ts";
 import { Refusal } from "../model/errors.ts";
 import type { ClusterRef } from "../operations/target.ts";
-import { latestRevision, readRecord } from "../state/record.ts";
+import { lastApplied, latestRevision, readRecord } from "../state/record.ts";
 import { clusterStore, openState } from "../state/store/index.ts";
 import { commandLine } from "../ui/command-line.ts";
 import type { Invocation } from "../ui/invocation.ts";
@@ -61,5 +61,8 @@ export async function openRecordedCluster(invocation: Invocation): Promise<Requi
   });
 }
 
-export const configOf = ({ flags }: Invocation, { source, record }: NamedCluster): Config =>
-  buildConfig(source, flags, record && latestRevision(record).config);
+/** What a run that failed had wanted is no base for the next one. */
+export const recordedConfig = ({ record }: NamedCluster): Config | undefined => record && lastApplied(record).config;
+
+export const configOf = ({ flags }: Invocation, cluster: NamedCluster): Config =>
+  buildConfig(cluster.source, flags, recordedConfig(cluster));

@@ -1,5 +1,6 @@
 import { configSchema } from "../model/config.ts";
 import type { Problem } from "../model/errors.ts";
+import type { Tree } from "./document.ts";
 import { childTree, invalidConfig, parseDocument } from "./document.ts";
 import { convertEksctl } from "./eksctl/index.ts";
 import { clip, type Data, type Finding, type Path, pathText } from "./finding.ts";
@@ -15,6 +16,9 @@ export interface ConfigFile {
   notes: string[];
   /** Puts a finding about `data` in the file's own terms. */
   locate(finding: Finding): Problem;
+  /** The field of the file that a setting in `data` came from. */
+  origin(setting: Path): Path;
+  hasField(field: Path): boolean;
 }
 
 export function parseFile(text: string, name: string): ConfigFile {
@@ -35,7 +39,8 @@ export function parseFile(text: string, name: string): ConfigFile {
     ? convertEksctl(tree)
     : { ...readValues(tree, configSchema), notes: [], origin: (path: Path) => path };
   const locate = (finding: Finding) => place({ ...finding, path: origin(finding.path) });
-  return { name, data, problems: [...problems, ...findings.map(place)], notes, locate };
+  const hasField = (field: Path): boolean => field.reduce<Tree | undefined>(childTree, tree) !== undefined;
+  return { name, data, problems: [...problems, ...findings.map(place)], notes, locate, origin, hasField };
 }
 
 export const loadFile = async (path: string, name: string): Promise<ConfigFile> =>

@@ -15,7 +15,7 @@ interface Metadata {
   namespace?: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
-  ownerReferences?: { kind: string; controller?: boolean }[];
+  ownerReferences?: { kind: string; name: string; uid: string; controller?: boolean }[];
   deletionTimestamp?: string;
 }
 
@@ -31,7 +31,11 @@ export interface KubeNode {
 export interface Pod {
   metadata: Metadata;
   spec?: { nodeName?: string };
-  status?: { phase?: string };
+  status?: {
+    phase?: string;
+    conditions?: { type: string; status: string; message?: string }[];
+    containerStatuses?: { state?: { waiting?: { reason?: string } } }[];
+  };
 }
 
 export type Reach = "ok" | "unreachable" | "denied";
@@ -70,8 +74,8 @@ export const hasStatus = (error: unknown, ...statuses: (number | undefined)[]): 
 /** No reply, a busy server, or one that EKS is replacing. */
 export const isPassing = (error: unknown): boolean => hasStatus(error, undefined, 429, 502, 503, 504);
 
-export const isReady = (node: KubeNode): boolean =>
-  node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+export const isReady = (nodeOrPod: KubeNode | Pod): boolean =>
+  nodeOrPod.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 
 const PROBE_TIMEOUT_MS = 8000;
 const TIMEOUT_MS = 30_000;
@@ -152,3 +156,7 @@ export function kubeClient(aws: Aws, cluster: { name: string; endpoint: string; 
     },
   };
 }
+
+/** A label selector for just this node. */
+export const selectorOf = ({ metadata }: KubeNode): string =>
+  `kubernetes.io/hostname=${metadata.labels?.["kubernetes.io/hostname"]}`;

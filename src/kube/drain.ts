@@ -1,38 +1,22 @@
-import pLimit from "p-limit";
+import { fewAtOnce } from "../aws/few-at-once.ts";
 import { pollUntil } from "../aws/poll.ts";
-import { Failure, Interrupted, type Problem } from "../model/errors.ts";
+import type { Problem } from "../model/errors.ts";
+import { Failure, Interrupted } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
-import { hasStatus, isPassing, type Kube, KubeError, type Pod } from "./client.ts";
+import type { Kube, KubeNode, Pod } from "./client.ts";
+import { hasStatus, isPassing, KubeError } from "./client.ts";
+import { cordon, excludeFromLoadBalancers, reopenNodes } from "./cordon.ts";
+import { controllerOf, isServing, podName, podsBeside, podsOf, podsToMove } from "./pods.ts";
+import type { Waiting } from "./replacements.ts";
+import { waitForReplacements } from "./replacements.ts";
 
-interface Options {
+interface Options extends Waiting {
   host: Host;
-  signal: AbortSignal;
   stage: string;
-  /** For each node. The default is what EKS allows a managed node. */
+  /** Whether the user has agreed to lose this pod, which no controller will start again. */
+  mayLose(pod: string): boolean;
+  /** For each round of evictions. The default is what EKS allows a managed node. */
   timeoutSeconds?: number;
-  pollSeconds?: number;
-}
-
-const DRAINING = "eks-install/draining";
-const CORDONED = "The nodes stay cordoned, so they take no new pods (kubectl uncordon NODE undoes that).";
-/** A pod that outlives its grace period by this much has a dead kubelet or a finalizer, and is serving nobody. */
-const STUCK_MS = 60_000;
-
-function eachOf<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const limit = pLimit(10);
-  return Promise.all(items.map((item) => limit(work, item)));
-}
-
-const podName = ({ metadata }: Pod): string => `${metadata.namespace}/${metadata.name}`;
-const controllerOf = (pod: Pod) => pod.metadata.ownerReferences?.find((owner) => owner.controller);
-
-/** DaemonSet and mirror pods belong to the node and go with it. */
-function mustMove(pod: Pod): boolean {
-  const { annotations, deletionTimestamp } = pod.metadata;
-  if (controllerOf(pod)?.kind === "DaemonSet" || annotations?.["kubernetes.io/config.mirror"] !== undefined)
-    return false;
-  if (deletionTimestamp && Date.now() > Date.parse(deletionTimestamp) + STUCK_MS) return false;
-  return pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
 }
 
 /** Asks once for a pod's eviction. Returns what keeps it, if the answer was "not now". */
@@ -54,33 +38,21 @@ async function evict(kube: Kube, pod: Pod): Promise<string | undefined> {
     // A pod under two budgets is answered 500 for ever.
     if (isPassing(error) || (error.status === 500 && !/more than one/.test(error.message))) return error.message;
     throw new Failure("drain-failed", `Cannot evict pod ${podName(pod)}. ${error.message}`, {
-      hint: `Mend that and run the same command again. ${CORDONED}`,
+      hint: `Mend that and run the same command again.`,
       cause: error,
     });
   }
 }
 
-async function drainNode(kube: Kube, node: string, options: Options): Promise<void> {
-  const { host, signal, stage, timeoutSeconds = 900, pollSeconds = 2 } = options;
-  const step = { type: "step", stage, id: node, title: `draining ${node}`, typicalSeconds: 60 } as const;
-  const onNode = async () =>
-    (await kube.list<Pod>("/api/v1/pods", { fieldSelector: `spec.nodeName=${node}` })).filter(mustMove);
-
-  host.notify({ ...step, status: "started" });
-  const found = await onNode();
-  // Only these are waited for: a pod that tolerates the cordon may be put back on the node again and again.
-  const first = new Set(found.map((pod) => pod.metadata.uid));
-  const unowned = found.filter((pod) => !controllerOf(pod)).map(podName);
-  if (unowned.length > 0) {
-    const message = `No controller will start these pods again after they leave ${node}: ${unowned.join(", ")}`;
-    host.notify({ type: "note", level: "warning", message });
-  }
-
+/** Evicts these pods within their disruption budgets, and waits until they have gone. */
+async function evictAll(kube: Kube, node: string, batch: Pod[], options: Options): Promise<void> {
+  const { host, signal, timeoutSeconds = 900, pollSeconds = 2 } = options;
+  const uids = new Set(batch.map((pod) => pod.metadata.uid));
   let warned = false;
   let problems: Problem[] | undefined;
-  async function evictAll(): Promise<boolean> {
-    const pods = problems ? (await onNode()).filter((pod) => first.has(pod.metadata.uid)) : found;
-    const blocks = await eachOf(pods, (pod) => evict(kube, pod));
+  async function haveGone(): Promise<boolean> {
+    const pods = problems ? (await podsToMove(kube, node)).filter((pod) => uids.has(pod.metadata.uid)) : batch;
+    const blocks = await fewAtOnce(pods, (pod) => evict(kube, pod));
     problems = pods.map((pod, index) => ({
       where: podName(pod),
       message: blocks[index] ?? "It was evicted and is still shutting down.",
@@ -93,58 +65,80 @@ async function drainNode(kube: Kube, node: string, options: Options): Promise<vo
     }
     return pods.length === 0;
   }
-  if (!(await pollUntil(evictAll, { intervalMs: pollSeconds * 1000, timeoutMs: timeoutSeconds * 1000, signal }))) {
-    throw new Failure("drain-blocked", `Pods are still on node ${node} after ${timeoutSeconds} seconds.`, {
-      problems,
-      hint: `Add replicas or loosen the disruption budget, then run the same command again. ${CORDONED}`,
+  const intervalMs = pollSeconds * 1000;
+  if (
+    await pollUntil(haveGone, { firstIntervalMs: intervalMs / 8, intervalMs, timeoutMs: timeoutSeconds * 1000, signal })
+  )
+    return;
+  throw new Failure("drain-blocked", `Pods are still on node ${node} after ${timeoutSeconds} seconds.`, {
+    problems,
+    hint: "Add replicas or loosen the disruption budget, then run the same command again.",
+  });
+}
+
+/** Of each workload, one pod or a quarter of those that are Ready, as in a rolling update. */
+function nextBatch(waiting: Pod[], neighbours: Pod[]): Pod[] {
+  const room = new Map<string, number>();
+  return waiting.filter((pod) => {
+    const owner = controllerOf(pod)?.uid;
+    if (!owner || !isServing(pod)) return true;
+    const left = room.get(owner) ?? Math.max(1, Math.floor(podsOf(owner, neighbours).filter(isServing).length / 4));
+    room.set(owner, left - 1);
+    return left > 0;
+  });
+}
+
+async function drainNode(kube: Kube, node: KubeNode, options: Options): Promise<void> {
+  const { host, stage, signal, mayLose } = options;
+  const { name } = node.metadata;
+  const step = { type: "step", stage, id: name, title: `draining ${name}`, typicalSeconds: 60 } as const;
+  host.notify({ ...step, status: "started" });
+  // Only these are waited for: a pod that tolerates the cordon may be put back on the node again and again.
+  let waiting = await podsToMove(kube, name);
+  const unagreed = waiting.filter((pod) => !controllerOf(pod) && !mayLose(podName(pod)));
+  if (unagreed.length > 0) {
+    throw new Failure("drain-blocked", `Node ${name} has pods that no controller would start again.`, {
+      problems: unagreed.map((pod) => ({ message: podName(pod) })),
+      hint: "Move or delete them and run the same command again, or add --allow-removals.",
     });
+  }
+
+  await excludeFromLoadBalancers(kube, node);
+  while (waiting.length > 0) {
+    if (signal.aborted) throw new Interrupted();
+    const before = await podsBeside(kube, waiting);
+    const batch = nextBatch(waiting, before);
+    await evictAll(kube, name, batch, options);
+    await waitForReplacements(kube, batch, before, options);
+    waiting = waiting.filter((pod) => !batch.includes(pod));
   }
   host.notify({ ...step, status: "done" });
 }
 
-/** The label tells our cordons from those that someone else meant. */
-function setCordon(kube: Kube, node: string, on: boolean): Promise<unknown> {
-  const patch = { metadata: { labels: { [DRAINING]: on ? "true" : null } }, spec: { unschedulable: on } };
-  return kube.send("PATCH", `/api/v1/nodes/${node}`, patch).catch((error: unknown) => {
-    if (!hasStatus(error, 404)) throw error;
-  });
-}
-
-/** Reopens nodes that an unfinished drain cordoned and that are to stay after all, so that pods have somewhere to go. */
-export async function uncordonOthers(kube: Kube, leaving: string[]): Promise<void> {
-  const [cordoned = [], ...going] = await Promise.all(
-    [DRAINING, ...leaving].map((selector) => kube.listNodes(selector)),
-  );
-  const names = new Set(going.flat().map(({ metadata }) => metadata.name));
-  await eachOf(
-    cordoned.filter(({ metadata }) => !names.has(metadata.name)),
-    ({ metadata }) => setCordon(kube, metadata.name, false),
-  );
-}
-
 /**
- * Cordons every node that a selector matches, so that no pod moves twice, and then empties them one at a time, so that
- * a workload without a disruption budget does not lose all its replicas at once.
+ * Cordons every node that a selector matches, so that no pod moves twice, and then empties them one at a time. It goes on
+ * only while the evicted pods come up elsewhere. If it stops for any reason, it reopens the nodes.
  */
 export async function drain(kube: Kube, selectors: string[], options: Options): Promise<void> {
   const drained = new Set<string>();
-  const cordon = (name: string) => setCordon(kube, name, true);
   try {
     // Listed anew after each node, since an autoscaler may answer the evictions by growing the old group.
     while (true) {
       if (options.signal.aborted) throw new Interrupted();
       const matches = await Promise.all(selectors.map((selector) => kube.listNodes(selector)));
       const nodes = matches.flat().filter((node) => !drained.has(node.metadata.name));
-      const next = nodes[0]?.metadata.name;
+      const [next] = nodes;
       if (!next) return;
-      const open = nodes.filter((node) => !node.spec?.unschedulable).map((node) => node.metadata.name);
-      await eachOf(open, cordon);
-      drained.add(next);
+      drained.add(next.metadata.name);
+      await cordon(kube, nodes);
       await drainNode(kube, next, options);
     }
   } catch (error) {
-    const said = error instanceof Failure && error.hint.includes(CORDONED);
-    if (drained.size > 0 && !said) options.host.notify({ type: "note", level: "warning", message: CORDONED });
+    const message = await reopenNodes(kube).then(
+      () => "The drain has stopped, and its nodes are open again.",
+      () => "The drain has stopped, and its nodes could not be reopened. The next up does that.",
+    );
+    options.host.notify({ type: "note", level: "warning", message });
     throw error;
   }
 }

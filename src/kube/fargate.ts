@@ -1,5 +1,5 @@
 import type { Spec } from "../model/spec.ts";
-import { type Kube, KubeError, type Pod } from "./client.ts";
+import { type Kube, KubeError, type Pod, selectorOf } from "./client.ts";
 
 export interface FargateLag {
   /** A label selector for each node that is older than the cluster. */
@@ -19,7 +19,7 @@ export async function fargateLag(kube: Kube, { nodeGroups }: Spec, version: stri
     const old = nodes.filter(({ status }) => !status?.nodeInfo?.kubeletVersion.startsWith(`v${version}.`));
     const names = new Set(old.map(({ metadata }) => metadata.name));
     return {
-      nodes: old.map(({ metadata }) => `kubernetes.io/hostname=${metadata.labels?.["kubernetes.io/hostname"]}`),
+      nodes: old.map(selectorOf),
       pods: pods
         .filter(({ spec }) => names.has(spec?.nodeName ?? ""))
         .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`),

@@ -43,7 +43,10 @@ const iam = z.strictObject({
   karpenterNodeRoleArn: brought("the nodes that Karpenter starts"),
   oidc: z.boolean().optional().describe("Makes an OIDC provider, for IRSA. Unset: only when a role needs it."),
   oidcProviderArn: is.oidcProviderArn.optional().describe("A brought OIDC provider for this cluster's issuer."),
-  permissionsBoundary: is.policyArn.optional().describe("The permissions boundary of the roles that we make."),
+  permissionsBoundary: z
+    .union([is.policyArn, z.literal("none")])
+    .optional()
+    .describe("The permissions boundary of the roles that we make. `none` takes one off."),
   path: is
     .format(/^\/([!-~]{1,510}\/)?$/, "an IAM path, with / at each end", "/eks/")
     .default("/")

@@ -46,6 +46,9 @@ export const CLUSTER_NAME_TAG = {
 
 export const GUARDDUTY_TAG = "GuardDutyManaged";
 
+/** Karpenter starts nodes in the subnets, and with the security groups, that have this tag. */
+export const KARPENTER_DISCOVERY_TAG = "karpenter.sh/discovery";
+
 export const KARPENTER_POOL_TAG = "karpenter.sh/nodepool";
 
 export const digest = (text: string, length = 6): string =>

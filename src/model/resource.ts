@@ -40,3 +40,7 @@ export function tagsIn(properties: Properties | undefined): Record<string, strin
   const tags = properties?.tags ?? {};
   return Array.isArray(tags) ? Object.fromEntries(tags.map(({ key, value }) => [key, value])) : tags;
 }
+
+/** Whether a value is, or holds, one that a preview cannot know yet. The engine puts this text in its place. */
+export const isUnknown = (value: unknown): boolean =>
+  JSON.stringify(value ?? null).includes("04da6b54-80e4-46f7-96ec-b56ff0331ba9");

@@ -1,4 +1,5 @@
 import { roleArn } from "./arns.ts";
+import { KARPENTER_DISCOVERY_TAG } from "./names.ts";
 import type { GroupSpec, InstanceGroupSpec, LiveSizes, NetworkSpec, RoleSpec, Spec } from "./spec.ts";
 
 /** Questions about a finished Spec. */
@@ -13,6 +14,14 @@ export const hasGroupOfType =
     nodeGroups.some((group) => group.type === type);
 
 export const hasKarpenter = ({ karpenter }: Spec): boolean => karpenter !== undefined;
+
+/** The value of Karpenter's discovery tag, if the preset or the cluster's tags call for it. */
+export const karpenterDiscovery = ({
+  name,
+  tags,
+  karpenter,
+}: Pick<Spec, "name" | "tags" | "karpenter">): string | undefined =>
+  tags[KARPENTER_DISCOVERY_TAG] ?? (karpenter && name);
 
 export const isWindows = (group: { type: string; os?: string }): boolean => group.os?.startsWith("windows") ?? false;
 

@@ -226,3 +226,9 @@ export interface PodIdentitySpec
 
 /** The desired size that each group has right now, by group name. Read on every run and never recorded. */
 export type LiveSizes = Record<string, number>;
+
+export interface GroupSize {
+  min: number;
+  max: number;
+  desired: number;
+}

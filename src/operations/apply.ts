@@ -1,8 +1,11 @@
+import { deleteControlPlane } from "../aws/control-plane.ts";
+import { hasFailedControlPlane } from "../aws/live.ts";
 import type { Kube } from "../kube/client.ts";
 import { kubeClient } from "../kube/client.ts";
 import type { Readiness } from "../kube/ready.ts";
-import { Failure, Refusal } from "../model/errors.ts";
+import { Failure } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
+import { stage } from "../model/host.ts";
 import type { Spec } from "../model/spec.ts";
 import type { Outputs } from "../programs/outputs.ts";
 import { installStacks } from "../stacks/install.ts";
@@ -12,9 +15,20 @@ import { readCheckpoints, writeCheckpoints } from "../state/checkpoint.ts";
 import { isFinished, recordApplied, recordWanting, writeRecord } from "../state/record.ts";
 import type { Revision } from "../state/record-schema.ts";
 import { requireConsent } from "./consent.ts";
-import { assertCanDrain, checkNodes, drainOldNodes, kubeOf, reopenKeptNodes, whyNodesDoNotJoin } from "./nodes.ts";
+import { assertHarmsAllowed } from "./harms.ts";
+import {
+  assertCanDrain,
+  checkNodes,
+  kubeOf,
+  mayLosePod,
+  moveOffOldNodes,
+  needsDrain,
+  reopenCordonedNodes,
+  whyNodesDoNotJoin,
+} from "./nodes.ts";
 import type { Plan } from "./plan.ts";
 import { planLaterRevision } from "./plan.ts";
+import { growGroups } from "./resize.ts";
 import { restartOutdatedFargatePods, versionMovedFrom } from "./version-move.ts";
 
 /** Points at which the caller can change files on its own machine. */
@@ -39,7 +53,7 @@ export async function apply(planned: Plan, host: Host, hooks: ApplyHooks = {}): 
   const { target, options, diff } = first;
   const kubeAt = ({ cluster }: Outputs): Kube => kubeClient(target.aws, { name: target.name, ...cluster });
   if (first.hasChanges) {
-    assertRemovalsAllowed(first);
+    assertHarmsAllowed(target, first, options);
     await assertCanDrain(first);
     await requireConsent(host, { type: "confirm", message: questionFor(first) });
   }
@@ -67,14 +81,6 @@ function questionFor(plan: Plan): string {
   return plan.isNew ? `Create ${name}?` : `Apply these changes to ${name}?`;
 }
 
-function assertRemovalsAllowed({ target: { name }, options, removals }: Plan): void {
-  if (removals.length === 0 || options.allowRemovals) return;
-  throw new Refusal("removals", `This would remove things from ${name}, and nobody is here to agree.`, {
-    problems: removals.map((message) => ({ message })),
-    hint: `If the file is out of date, \`eks-install config --name ${name}\` prints the current one. If you mean it, add --allow-removals.`,
-  });
-}
-
 /** Plans an upgrade's next revision, which may remove nothing that the user was not shown at the start. */
 async function planAgreedRevision(agreed: Plan, revision: Revision): Promise<Plan> {
   const { version } = revision.spec;
@@ -83,7 +89,9 @@ async function planAgreedRevision(agreed: Plan, revision: Revision): Promise<Pla
   for (const note of next.notes.filter(({ message }) => !agreed.notes.some((shown) => shown.message === message))) {
     agreed.target.host.notify({ type: "note", ...note });
   }
-  const surprises = next.removals.filter((removal) => !agreed.removals.includes(removal));
+  const isAgreed = (removal: string): boolean =>
+    agreed.removals.includes(removal) || (agreed.options.allowRemovals === true && removal.startsWith("pod "));
+  const surprises = next.removals.filter((removal) => !isAgreed(removal));
   if (surprises.length > 0) {
     throw new Failure("plan-changed", `The step to ${version} would remove ${surprises.join(", ")}.`, {
       hint: "Run the same command again to see the new plan.",
@@ -99,13 +107,29 @@ async function applyRevision(plan: Plan): Promise<Outputs> {
   const { store } = target;
   const { record, current } = diff.snapshot;
   const version = versionMovedFrom(plan);
-  if (version) await restartOutdatedFargatePods(target, kubeOf(plan), { spec, version, skipDrain: options.skipDrain });
+  if (version)
+    await restartOutdatedFargatePods(target, kubeOf(plan), {
+      spec,
+      version,
+      skipDrain: options.skipDrain,
+      mayLose: mayLosePod(plan),
+    });
 
   await writeRecord(store, recordWanting(record, { config, spec, resizing }));
+  if (hasFailedControlPlane(plan.live)) {
+    await stage(target.host, { id: "failed", title: "Deleting the failed control plane" }, () =>
+      deleteControlPlane(target.aws, target.name, target.signal),
+    );
+  }
   await writeCheckpoints(store, current);
-  if (!isNew && record && !isFinished(record)) await reopenKeptNodes(plan);
+  if (!isNew && record && !isFinished(record)) await reopenCordonedNodes(plan);
 
-  const applying = isNew ? installStacks(target, diff) : updateStacks(target, diff, () => drainOldNodes(plan));
+  const nodes = {
+    growGroups: () => growGroups(plan),
+    moveOffOldNodes: () => moveOffOldNodes(plan),
+    drains: needsDrain(plan),
+  };
+  const applying = isNew ? installStacks(target, diff) : updateStacks(target, diff, nodes);
   const outputs = await applying.catch(async (error: unknown) => {
     if (!(error instanceof Failure) || error.code !== "nodes-not-ready" || error.problems.length > 0) throw error;
     throw new Failure(error.code, error.message, { hint: error.hint, problems: await whyNodesDoNotJoin(plan) });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Live } from "../aws/live.ts";
-import { readLive } from "../aws/live.ts";
+import { hasFailedControlPlane, readLive } from "../aws/live.ts";
 import { runChecks } from "../checks/index.ts";
 import { requestedSizes } from "../config/sizes.ts";
 import type { Config } from "../model/config.ts";
@@ -13,22 +13,29 @@ import { STACKS } from "../programs/inputs.ts";
 import { changesOf } from "../reports/changes.ts";
 import type { CostReporter } from "../reports/cost/index.ts";
 import { startCost } from "../reports/cost/index.ts";
-import { removalsOf } from "../reports/effects.ts";
+import { effectsOf } from "../reports/effects.ts";
 import type { StackDiff } from "../stacks/preview.ts";
 import { allSteps, isUnchanged, previewStacks, withoutPreview } from "../stacks/preview.ts";
+import { withDeadEntriesMarked } from "../stacks/recover/stale-access-entries.ts";
+import { takeOverExisting } from "../stacks/recover/take-over.ts";
 import { assertSafe } from "../stacks/safety.ts";
 import type { Snapshot } from "../stacks/snapshot.ts";
 import { takeSnapshot } from "../stacks/snapshot.ts";
-import { allAwsResources, controlPlaneOf } from "../state/checkpoint.ts";
+import { allAwsResources, controlPlaneOf, writeCheckpoints } from "../state/checkpoint.ts";
+import { withoutControlPlane } from "../state/checkpoint-edits.ts";
 import { assertUnlocked, describeHolder, readLock } from "../state/lock.ts";
-import { isFinished, latestRevision, readRecord } from "../state/record.ts";
+import { readyForPlanning } from "../state/planning-edits.ts";
+import { isFinished, lastApplied, readRecord } from "../state/record.ts";
 import type { Revision, WantedRevision } from "../state/record-schema.ts";
-import { resolveRevision, resolveUpgrade } from "./revisions.ts";
+import type { Consent, Harms } from "./harms.ts";
+import { harmsOf } from "./harms.ts";
+import { lostPods } from "./nodes.ts";
+import { resolveRevision, resolveUpgrade, specInForce } from "./revisions.ts";
 import type { Target } from "./target.ts";
 import { assertStateHolds } from "./target.ts";
 import { checkUpgradeInsights, versionMovedFrom } from "./version-move.ts";
 
-export interface PlanOptions {
+export interface PlanOptions extends Consent {
   config: Config;
   /** Moves to `to` one minor version at a time, with current images and add-ons. Without `to` only those move. */
   upgrade?: { to?: string };
@@ -36,16 +43,12 @@ export interface PlanOptions {
   previewOnly?: boolean;
   /** The names of checks to leave out. */
   skipChecks?: string[];
-  /** The config's sizes were given for this run, so a smaller one is no sign of an old file and needs no consent. */
-  sizesAreMeant?: boolean;
-  /** What the plan removes may go, since the user has said so or will be shown it and asked. */
-  allowRemovals?: boolean;
   /** Nodes are removed with their pods still on them. */
   skipDrain?: boolean;
 }
 
 /** A checked change to one cluster, ready to be shown and applied. Making one writes nothing. */
-export interface Plan extends WantedRevision {
+export interface Plan extends WantedRevision, Harms {
   target: Target;
   options: PlanOptions;
   /** The cluster as AWS had it when the plan was made. */
@@ -60,8 +63,6 @@ export interface Plan extends WantedRevision {
   /** The state and the record already say all that it does, so applying it writes nothing. */
   isIdle: boolean;
   changes: Change[];
-  /** What it takes from the user. */
-  removals: string[];
   drift: Drift[];
   notes: Note[];
   /** Gives the prices that have arrived. It is absent where the cost was not looked up. */
@@ -75,10 +76,13 @@ export async function plan(target: Target, options: PlanOptions): Promise<Plan> 
   const holder = await (previewOnly ? readLock(store) : assertUnlocked(store, name));
   const reads = startReading(target);
 
-  const recorded = record && latestRevision(record).spec;
+  const recorded = record && lastApplied(record).spec;
+  // The choices of a finished run are known without waiting for the live cluster.
+  const previous =
+    record && !isFinished(record) ? reads.live.then((live) => specInForce(record, live)) : Promise.resolve(recorded);
   const revisions = upgrade
     ? reads.live.then((live) => resolveUpgrade(target, config, live, upgrade.to))
-    : resolveRevision(target, config, recorded).then((revision): [Revision] => [revision]);
+    : previous.then(async (spec): Promise<[Revision]> => [await resolveRevision(target, config, spec)]);
   // Prices are fetched while the plan is made. What a finished cluster costs moves only with its Spec.
   const cost = revisions.then(
     ([{ spec }]) => {
@@ -128,13 +132,13 @@ async function planFirstOf(
   reads: Reads,
 ): Promise<Plan> {
   const { aws, host, signal, record } = target;
-  const { upgrade, previewOnly, skipChecks = [], sizesAreMeant } = options;
-  const recorded = record && latestRevision(record);
+  const { upgrade, previewOnly, skipChecks = [] } = options;
+  const recorded = record && lastApplied(record);
 
   const notes = await stage(host, { id: "checks", title: "Checking" }, async () => {
     const [[{ config, spec }, ...later], live] = await Promise.all([revisions, reads.live]);
     const isStarted = live.cluster || allAwsResources((await reads.snapshot).current).length > 0;
-    const previous = isStarted ? recorded?.spec : undefined;
+    const previous = record && isStarted ? specInForce(record, live) : undefined;
     const kind = { upgrading: upgrade !== undefined, previewing: previewOnly };
     const { notes } = await runChecks({ aws, config, spec, previous, live, skip: skipChecks, signal, ...kind });
     // An upgrade's first revision may only bring nodes and add-ons level, which mends some of EKS's findings.
@@ -143,19 +147,29 @@ async function planFirstOf(
     }
     return notes;
   });
-  const [[{ config, spec }, ...laterRevisions], live, snapshot] = await Promise.all([
+  const [[{ config, spec }, ...laterRevisions], live, found] = await Promise.all([
     revisions,
     reads.live,
     reads.snapshot,
   ]);
-  assertStateHolds(target, live, snapshot);
+  assertStateHolds(target, live, found);
+  const isFailed = hasFailedControlPlane(live);
+  const usable = isFailed ? { ...found.current, cluster: withoutControlPlane(found.current.cluster) } : found.current;
+  const snapshot = await withDeadEntriesMarked(aws, spec, { ...found, current: readyForPlanning(usable, spec) });
+  await writeCheckpoints(target.scratch, { cluster: snapshot.current.cluster });
+  if (isFailed)
+    notes.push({ level: "warning", message: "EKS failed to make the control plane. It is deleted and made again." });
 
   const resizing = unique([
-    ...(record?.wanted?.resizing ?? []),
+    // Where a config was applied, a size that a failed run wanted shows in the comparison with it.
+    ...(record?.applied ? [] : (record?.wanted?.resizing ?? [])),
     ...Object.keys(requestedSizes(config, recorded?.config)),
   ]);
   const desired = { spec, sizes: sizesOf(spec, live, resizing), snapshot };
-  const diff = record || previewOnly ? await previewStacks(target, desired) : withoutPreview(desired);
+  const first = record || previewOnly ? await previewStacks(target, desired) : withoutPreview(desired);
+  const { diff, takenOver } = await takeOverExisting(target, first);
+  for (const label of takenOver)
+    notes.push({ level: "info", message: `The ${label} exists already, and is taken over.` });
   assertSafe(diff);
 
   const isNew = !controlPlaneOf(snapshot.current);
@@ -175,7 +189,7 @@ async function planFirstOf(
     hasChanges,
     isIdle: !hasChanges && isStored && isDeepStrictEqual(asStored(config), recorded?.config),
     changes,
-    removals: removalsOf(diff, { sizesAreMeant }),
+    ...harmsOf([...effectsOf(diff), ...(await lostPods({ target, diff }))], options),
     drift: STACKS.flatMap((stack) => snapshot.drift[stack]),
     notes,
   };

@@ -37,7 +37,12 @@ export async function checkUpgradeInsights({ aws, name }: Target, version: strin
 export async function restartOutdatedFargatePods(
   { host, signal }: Target,
   kube: Kube,
-  { spec, version, skipDrain }: { spec: Spec; version: string; skipDrain?: boolean },
+  {
+    spec,
+    version,
+    skipDrain,
+    mayLose,
+  }: { spec: Spec; version: string; skipDrain?: boolean; mayLose(pod: string): boolean },
 ): Promise<void> {
   const readLag = () => fargateLag(kube, spec, version);
   const { nodes = [], pods = [] } = (await readLag()) ?? {};
@@ -49,7 +54,7 @@ export async function restartOutdatedFargatePods(
     });
   }
   await stage(host, { id: "fargate", title: "Restarting pods on Fargate" }, async () => {
-    await drain(kube, nodes, { host, signal, stage: "fargate" });
+    await drain(kube, nodes, { host, signal, stage: "fargate", mayLose });
     // If a node outstays this wait, EKS's own refusal says so.
     await pollUntil(async () => !(await readLag())?.nodes.length, { ...FARGATE_NODES, signal });
   });

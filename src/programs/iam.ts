@@ -2,14 +2,14 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { nameInArn } from "../model/arns.ts";
 import { digest } from "../model/names.ts";
-import type { IamSpec, RoleSpec } from "../model/spec.ts";
+import type { IamSpec, PolicyDocument, RoleSpec } from "../model/spec.ts";
 import type { IamInput } from "./inputs.ts";
 import { irsaTrust } from "./irsa-trust.ts";
 import type { IamOutputs, RoleOutput } from "./outputs.ts";
 import { openScope, type Pending, type Scope } from "./scope.ts";
 
 /** Every role, policy, instance profile and OIDC provider that a cluster needs and the user did not bring. */
-export function iamProgram({ spec, issuer }: IamInput): Pending<IamOutputs> {
+export function iamProgram({ spec, issuer, keepTrust }: IamInput): Pending<IamOutputs> {
   const scope = openScope("iam", spec);
   const { iam } = spec;
   const oidcProviderArn = iam.oidc && issuer ? (iam.oidc.broughtArn ?? createOidcProvider(scope, issuer)) : undefined;
@@ -17,13 +17,15 @@ export function iamProgram({ spec, issuer }: IamInput): Pending<IamOutputs> {
   const roles: Record<string, Pending<RoleOutput>> = {};
   for (const role of iam.roles) {
     const { trust } = role;
+    const written = (policy: PolicyDocument): string =>
+      JSON.stringify({ ...policy, Statement: [...policy.Statement, ...(keepTrust?.[role.key] ?? [])] });
     if (role.brought) {
       const name = nameInArn(role.brought.arn);
       roles[role.key] = { arn: role.brought.arn, ...createInstanceProfile(scope, iam, role, name) };
     } else if (trust.kind === "document") {
-      roles[role.key] = createRole(scope, iam, role, JSON.stringify(trust.document));
+      roles[role.key] = createRole(scope, iam, role, written(trust.document));
     } else if (issuer) {
-      const document = JSON.stringify(irsaTrust({ ...spec, issuer, broughtArn: iam.oidc?.broughtArn }, trust));
+      const document = written(irsaTrust({ ...spec, issuer, broughtArn: iam.oidc?.broughtArn }, trust));
       // IAM refuses a trust policy that names a provider which does not exist yet.
       const policy = typeof oidcProviderArn === "object" ? oidcProviderArn.apply(() => document) : document;
       roles[role.key] = createRole(scope, iam, role, policy);

@@ -1,4 +1,4 @@
-import type { LiveSizes, Place, Spec } from "../model/spec.ts";
+import type { LiveSizes, Place, PolicyDocument, Spec } from "../model/spec.ts";
 import type { IamOutputs, NetworkOutputs } from "./outputs.ts";
 
 /** The stacks in the order in which they are built. They are taken down in the reverse order. */
@@ -33,6 +33,8 @@ export interface IamInput {
   spec: IamSlice;
   /** Unset until the control plane exists. */
   issuer?: string;
+  /** By role, statements of trust that stay until what relies on them has been switched over. */
+  keepTrust?: Record<string, PolicyDocument["Statement"]>;
 }
 
 export interface NetworkInput {
@@ -50,7 +52,7 @@ export interface ClusterInput {
   iam: IamOutputs;
   network: NetworkOutputs;
   /** Settings that were sent before. Leaving one out would keep its old value, and not every cluster takes them. */
-  sent: { zonalShift: boolean; tier: boolean; addonValues: string[] };
+  sent: { zonalShift: boolean; tier: boolean; addonValues: string[]; entriesWithoutRevision?: string[] };
   /** The control plane is being made in this same run. */
   first?: boolean;
   /** Keeps Auto Mode on until its pods have somewhere else to go. */

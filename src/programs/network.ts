@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import ipaddr from "ipaddr.js";
-import { physicalName } from "../model/names.ts";
+import { KARPENTER_DISCOVERY_TAG, physicalName } from "../model/names.ts";
 import type { MadeNetwork } from "../model/spec.ts";
-import { hasIpv6Ranges, natGatewayCount } from "../model/spec-queries.ts";
+import { hasIpv6Ranges, karpenterDiscovery, natGatewayCount } from "../model/spec-queries.ts";
 import type { Exchange, NetworkInput, NetworkSlice } from "./inputs.ts";
 import type { NetworkOutputs } from "./outputs.ts";
 import { openScope, type Pending, type Scope } from "./scope.ts";
@@ -68,9 +68,10 @@ function ipv6Subnet(block: string, index: number): string {
 }
 
 function createSubnets({ spec, network, vpc, ipv6, named, provider }: NetworkContext): Zone[] {
+  const discovery = karpenterDiscovery(spec);
   const privateTags = {
     "kubernetes.io/role/internal-elb": "1",
-    ...(spec.karpenter && { "karpenter.sh/discovery": spec.name }),
+    ...(discovery && { [KARPENTER_DISCOVERY_TAG]: discovery }),
   };
   return network.zones.map(({ name, privateCidr, publicCidr, ipv6Index }) => {
     const subnet = (tier: string, cidrBlock: string, index: number, tags: Record<string, string>): aws.ec2.Subnet =>

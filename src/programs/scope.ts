@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { ownershipTags, physicalName } from "../model/names.ts";
+import { KARPENTER_DISCOVERY_TAG, ownershipTags, physicalName } from "../model/names.ts";
 import { isAws } from "../model/resource.ts";
 import { rowOf } from "../resources/index.ts";
 import type { StackName, TaggedPlace } from "./inputs.ts";
@@ -40,10 +40,17 @@ export function openScope(stack: StackName, place: TaggedPlace): Scope {
   });
 
   const tags = (extra?: Tags): Tags => ({ ...place.tags, ...extra, ...ownershipTags(place) });
+  const { [KARPENTER_DISCOVERY_TAG]: _, ...undiscoverable } = place.tags;
   return {
     provider: new aws.Provider("aws", { region: place.region as aws.Region, allowedAccountIds: [place.account] }),
     tags,
-    named: (key, extra) => ({ ...tags(extra), Name: physicalName(place, key, 255) }),
+    // Karpenter would take a public subnet or an SSH group that had its tag, so only `extra` can give it.
+    named: (key, extra) => ({
+      ...undiscoverable,
+      ...extra,
+      ...ownershipTags(place),
+      Name: physicalName(place, key, 255),
+    }),
     adjust({ type, name }, change, options) {
       adjustments.set(`${type} ${name}`, { change: change as unknown as Adjustment, options });
     },

@@ -2,7 +2,7 @@ import { closest } from "fastest-levenshtein";
 import { merge } from "../config/merge.ts";
 import type { Config } from "../model/config.ts";
 import type { AddonConfiguration, AddonOffer } from "../model/facts.ts";
-import type { AddonSpec, RoleSpec } from "../model/spec.ts";
+import type { AddonSpec, RoleSpec, Spec } from "../model/spec.ts";
 import { isWindows } from "../model/spec-queries.ts";
 import { unique } from "../model/values.ts";
 import { compareVersions } from "../model/versions.ts";
@@ -41,6 +41,10 @@ function isRelease(version: string, wanted: string): boolean {
   const stem = `v${wanted.replace(/^v/, "")}`;
   return wanted === "latest" || version === stem || version.startsWith(`${stem}.`) || version.startsWith(`${stem}-`);
 }
+
+/** Whether a version of an add-on fits what the config says of it. */
+export const isVersionAllowed = ({ lookups }: Spec, name: string, version: string): boolean =>
+  isRelease(version, (lookups[`addon/${name}`] as Pin | undefined)?.wanted ?? "latest");
 
 /** Unless asked, an add-on never goes back from a release that is still offered. */
 export function pickRelease({ releases }: AddonOffer, wanted?: string, installed?: string) {

@@ -136,7 +136,7 @@ export async function chooseSpec(config: Config, { facts, caller, state, previou
     controlPlaneSecurityGroupIds,
     iam: {
       path: config.iam.path,
-      permissionsBoundary: config.iam.permissionsBoundary,
+      permissionsBoundary: config.iam.permissionsBoundary === "none" ? undefined : config.iam.permissionsBoundary,
       oidc: chooseOidc(config, roles),
       roles,
     },

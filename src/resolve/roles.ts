@@ -5,9 +5,11 @@ import { refusedSetting } from "./context.ts";
 
 /** The parts from which every role is put together. */
 
-/** A user's policy document, under the name that it has on the role. */
+/** The name that a user's own policy document has on its role. */
+export const OWN_POLICY = "inline";
+
 export const inlinePolicy = (policy?: Record<string, unknown>): RoleSpec["inlinePolicies"] =>
-  policy ? { inline: { ...document(), ...policy, Statement: [policy.Statement].flat() } as PolicyDocument } : {};
+  policy ? { [OWN_POLICY]: { ...document(), ...policy, Statement: [policy.Statement].flat() } as PolicyDocument } : {};
 
 export function withinLimit(where: string, policies: RoleSpec["inlinePolicies"]): RoleSpec["inlinePolicies"] {
   const size = Object.values(policies).reduce((sum, policy) => sum + JSON.stringify(policy).length, 0);

@@ -5,39 +5,59 @@ import {
   EKSClient,
   paginateListPodIdentityAssociations,
 } from "@aws-sdk/client-eks";
+import { parse } from "yaml";
 import { describeControlPlane } from "../aws/control-plane.ts";
 import { collect } from "../aws/pages.ts";
 import { nameInArn } from "../model/arns.ts";
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import { TAG } from "../model/names.ts";
 import { actions } from "../model/policy-documents.ts";
 import type { Properties } from "../model/resource.ts";
 import { tagsIn } from "../model/resource.ts";
 import { hasOurTag, ifAny, statement } from "../model/statements.ts";
+import { unique } from "../model/values.ts";
+import { compareVersions } from "../model/versions.ts";
+import { CONTROL_PLANE_PROPERTIES } from "./control-plane-properties.ts";
 import { eksReads, eksWrites, untagInEks } from "./eks-shared.ts";
-import type { Edit, Effect, ResourceRow } from "./row.ts";
-import { busyByStatus, findByName, hasNoTags, losesIt, MOVES_PODS, neverBusy, unscopedReads } from "./row.ts";
+import type { Edit } from "./properties.ts";
+import {
+  asSetting,
+  asSettings,
+  describePrivately,
+  FOLLOWS,
+  harmlessChange,
+  leavesOf,
+  missingFrom,
+  rule,
+} from "./properties.ts";
+import type { ResourceRow } from "./row.ts";
+import { busyByStatus, findByName, hasNoTags, losesIt, neverBusy, unscopedReads } from "./row.ts";
 
 /** Such as `role/platform/deployer`. */
 const principalIn = (arn = ""): string => arn.slice(arn.lastIndexOf(":") + 1);
 
-function autoModeEffects({ live, after }: Edit): Effect[] {
-  const [now, next] = [live.computeConfig, after.computeConfig];
-  if (!now?.enabled) return [];
-  if (!next?.enabled) return [MOVES_PODS, { kind: "loses", what: "Auto Mode" }];
-  const pools: string[] = now.nodePools ?? [];
-  return pools
-    .filter((pool) => !next.nodePools?.includes(pool))
-    .map((pool) => ({ kind: "loses", what: `node pool ${pool}` }));
-}
-
 /** For a list in which each item grants something. `grantsIn` gives undefined where everything is granted. */
 const losesGrants =
-  (grantsIn: (inputs: Properties) => string[] | undefined) =>
+  (grantsIn: (value: Properties[string]) => string[] | undefined) =>
   ({ before, after, label }: Edit): Effect[] => {
     const [had, has] = [grantsIn(before), grantsIn(after)];
     const keepsAll = has === undefined || had?.every((grant) => has.includes(grant));
-    return keepsAll ? [] : [{ kind: "loses", what: `part of ${label}` }];
+    return keepsAll ? [] : [loses(`part of ${label}`)];
   };
+
+const namespacesIn = (scope?: Properties): string[] | undefined =>
+  scope?.type === "namespace" ? scope.namespaces : undefined;
+
+/** EKS takes an add-on's values as JSON or YAML. */
+const valuesIn = (text?: string): Record<string, unknown> => leavesOf(parse(text || "{}") ?? {}, "values");
+
+const losesValues = ({ before, after, label }: Edit): Effect[] =>
+  missingFrom(Object.keys(valuesIn(before)), Object.keys(valuesIn(after))).map((path) => loses(`${path} of ${label}`));
+
+/** An add-on has its role in one of two ways, and may change between them. */
+const losesRole = ({ inputs, label }: Edit): Effect[] =>
+  inputs.serviceAccountRoleArn || inputs.podIdentityAssociations?.length ? [] : [loses(`the role of ${label}`)];
 
 /** The control plane and what EKS attaches to it, apart from node groups. */
 export const EKS_ROWS = {
@@ -51,7 +71,7 @@ export const EKS_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: ["platformVersion"],
     isVital: true,
-    changeEffects: { computeConfig: autoModeEffects },
+    properties: CONTROL_PLANE_PROPERTIES,
     removalEffects: losesIt,
     destroyed: "with-control-plane",
     readPermissions: eksReads("cluster"),
@@ -80,7 +100,21 @@ export const EKS_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {
+      addonVersion: rule(asSetting("version"), ({ before, after, label }) =>
+        compareVersions(after, before) < 0 ? [loses(`version ${before} of ${label}`)] : [],
+      ),
+      configurationValues: rule((before, after) => describePrivately(valuesIn(before), valuesIn(after)), losesValues),
+      serviceAccountRoleArn: rule(asSetting("its role through IRSA"), losesRole),
+      podIdentityAssociations: rule(
+        asSettings((list: Properties[] = []) => ({
+          "its role through Pod Identity": unique(list.map(({ roleArn }) => roleArn)),
+        })),
+        losesRole,
+      ),
+      resolveConflictsOnCreate: FOLLOWS,
+      resolveConflictsOnUpdate: FOLLOWS,
+    },
     removalEffects: losesIt,
     destroyed: "with-control-plane",
     readPermissions: eksReads("addon"),
@@ -96,7 +130,16 @@ export const EKS_ROWS = {
     untag: untagInEks("accessEntryArn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: { kubernetesGroups: losesGrants((inputs) => inputs.kubernetesGroups ?? []) },
+    properties: {
+      kubernetesGroups: rule(
+        asSetting("groups"),
+        losesGrants((groups) => groups ?? []),
+      ),
+      userName: rule(asSetting("username"), ({ oldInputs, label }) =>
+        oldInputs.userName ? [loses(`the username ${oldInputs.userName} of ${label}`)] : [],
+      ),
+      clusterName: FOLLOWS,
+    },
     // The revision tag of an entry under `access` starts with "named" or "unnamed". Any other entry is a node role's,
     // and goes with a group that is reported itself.
     removalEffects: (removal) =>
@@ -120,10 +163,16 @@ export const EKS_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {
-      accessScope: losesGrants(({ accessScope }) =>
-        accessScope?.type === "namespace" ? accessScope.namespaces : undefined,
-      ),
+    properties: {
+      accessScope: {
+        ...rule(
+          asSettings((scope) => ({ namespaces: scope && (namespacesIn(scope) ?? "all") })),
+          losesGrants(namespacesIn),
+        ),
+        isShownWhenAdded: true,
+      },
+      clusterName: FOLLOWS,
+      principalArn: FOLLOWS,
     },
     removalEffects: losesIt,
     destroyed: "with-control-plane",
@@ -145,7 +194,13 @@ export const EKS_ROWS = {
     untag: untagInEks("associationArn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {
+      roleArn: harmlessChange(asSetting("roleArn")),
+      disableSessionTags: harmlessChange(asSetting("disableSessionTags")),
+      targetRoleArn: rule(asSetting("targetRoleArn"), ({ before, after, label }) =>
+        before && !after ? [loses(`the target role of ${label}`)] : [],
+      ),
+    },
     removalEffects: losesIt,
     destroyed: "with-control-plane",
     readPermissions: eksReads("podidentityassociation"),
@@ -170,7 +225,7 @@ export const EKS_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { roleArn: harmlessChange(asSetting("roleArn")) },
     removalEffects: losesIt,
     destroyed: "before-control-plane",
     readPermissions: eksReads("capability"),
@@ -193,7 +248,13 @@ export const EKS_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {
+      // EKS cannot change one in place, so its users are signed out until the new one is there.
+      oidc: rule(
+        asSettings((oidc = {}) => leavesOf({ ...oidc, __defaults: undefined }, "identityProvider")),
+        ({ label }) => [loses(`the ${label}, until it is made again`)],
+      ),
+    },
     removalEffects: losesIt,
     destroyed: "before-control-plane",
     readPermissions: eksReads("identityproviderconfig"),

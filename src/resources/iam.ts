@@ -1,7 +1,13 @@
 import { nameInArn, oidcProviderArn } from "../model/arns.ts";
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import { namePrefix } from "../model/names.ts";
 import { actions } from "../model/policy-documents.ts";
+import { actionsTakenAway, statementsIn } from "../model/policy-statements.ts";
+import { isUnknown } from "../model/resource.ts";
+import { madeRoles } from "../model/spec-queries.ts";
 import { hasOurTag, hasOurTagOrNone, ifAny, statement } from "../model/statements.ts";
+import { unique } from "../model/values.ts";
 import {
   attachmentPermissions,
   iamReads,
@@ -9,6 +15,8 @@ import {
   rolePermissions,
   withAndWithoutPath,
 } from "./iam-permissions.ts";
+import type { Edit } from "./properties.ts";
+import { asSetting, asStatements, FOLLOWS, harmlessChange, rule } from "./properties.ts";
 import type { ResourceRow } from "./row.ts";
 import { findByName, harmless, hasNoTags, losesIt, neverBusy } from "./row.ts";
 
@@ -17,6 +25,28 @@ const iam = () => import("@aws-sdk/client-iam");
 
 /** A policy's logical name starts with that of its role. */
 const roleIn = (name: string): string | undefined => name.split("/")[0];
+
+function boundaryEffects({ before, after, label }: Edit): Effect[] {
+  if (!before || after) return [];
+  const what = `The permissions boundary comes off ${label}.`;
+  return [{ kind: "weakens", what, setting: ["iam", "permissionsBoundary"], toKeep: before, toChange: "none" }];
+}
+
+/** A pod keeps the kind of credentials that it started with. An add-on's pods are restarted by its update. */
+function trustEffects({ name, before, after, label }: Edit): Effect[] {
+  const usesIrsa = (trust: string): boolean => trust.includes("AssumeRoleWithWebIdentity");
+  const isSwitched = name.startsWith("pod-") && !isUnknown(after) && usesIrsa(before) !== usesIrsa(after);
+  return isSwitched ? [loses(`${label} from the pods that have it now, until they restart`)] : [];
+}
+
+function policyEffects({ before, after, label }: Edit): Effect[] {
+  const taken = unique(actionsTakenAway(statementsIn(before), statementsIn(after)));
+  return taken.length > 0 ? [loses(`${taken.join(", ")} from ${label}`)] : [];
+}
+
+/** The policies of a role that goes are not reported beside it. */
+const losesPolicy: ResourceRow["removalEffects"] = (removal) =>
+  madeRoles(removal.spec).some(({ key }) => key === roleIn(removal.name)) ? losesIt(removal) : [];
 
 /** All that the iam stack declares. No other stack may declare any of these. */
 export const IAM_ROWS = {
@@ -33,7 +63,12 @@ export const IAM_ROWS = {
     },
     volatileOutputs: ["managedPolicyArns", "inlinePolicies"],
     isVital: false,
-    changeEffects: {},
+    properties: {
+      assumeRolePolicy: { ...rule(asStatements("trust"), trustEffects), isShownWhenAdded: true },
+      permissionsBoundary: rule(asSetting("permissionsBoundary"), boundaryEffects),
+      forceDetachPolicies: FOLLOWS,
+      maxSessionDuration: harmlessChange(asSetting("longest session in seconds")),
+    },
     // With IRSA the role is all there is of a pod's identity. Any other role goes with something that is reported itself.
     removalEffects: (removal) =>
       String(removal.inputs.assumeRolePolicy).includes("AssumeRoleWithWebIdentity") ? losesIt(removal) : [],
@@ -51,8 +86,8 @@ export const IAM_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {},
+    removalEffects: losesPolicy,
     destroyed: "with-its-stack",
     readPermissions: iamReads("ListAttachedRolePolicies"),
     writePermissions: attachmentPermissions,
@@ -67,8 +102,8 @@ export const IAM_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: { policy: { ...rule(asStatements("policy"), policyEffects), isShownWhenAdded: true } },
+    removalEffects: losesPolicy,
     destroyed: "with-its-stack",
     readPermissions: iamReads("GetRolePolicy"),
     writePermissions: inlinePolicyPermissions,
@@ -86,7 +121,7 @@ export const IAM_ROWS = {
     },
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { role: harmlessChange(asSetting("role")) },
     removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: iamReads("GetInstanceProfile"),
@@ -117,7 +152,7 @@ export const IAM_ROWS = {
     },
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {},
     removalEffects: losesIt,
     destroyed: "with-its-stack",
     readPermissions: iamReads("GetOpenIDConnectProvider"),

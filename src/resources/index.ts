@@ -2,15 +2,13 @@ import { isNotFound, unless } from "../aws/errors.ts";
 import { fewAtOnce } from "../aws/few-at-once.ts";
 import type { Aws } from "../aws/session.ts";
 import { TAG } from "../model/names.ts";
-import type { Properties, StateResource, Step } from "../model/resource.ts";
+import type { StateResource } from "../model/resource.ts";
 import { logicalName, tagsIn } from "../model/resource.ts";
-import type { Spec } from "../model/spec.ts";
 import { EKS_ROWS } from "./eks.ts";
 import { IAM_ROWS } from "./iam.ts";
 import { NETWORK_ROWS } from "./network.ts";
 import { NODE_ROWS } from "./nodes.ts";
-import type { Effect, Existing, ResourceRow } from "./row.ts";
-import { MOVES_PODS } from "./row.ts";
+import type { Existing, ResourceRow } from "./row.ts";
 import { SECURITY_GROUP_ROWS } from "./security-groups.ts";
 import { SERVICE_ROWS } from "./services.ts";
 
@@ -47,20 +45,6 @@ const NODE_GROUP_TYPES = [TYPE.nodeGroup, TYPE.autoScalingGroup, TYPE.fargatePro
 
 /** Whether it stands for an entry under `nodeGroups`. */
 export const isNodeGroup = ({ type }: { type: string }): boolean => NODE_GROUP_TYPES.includes(type);
-
-/** What a step does to the cluster's users. `live` holds the resource's outputs as AWS has them now. */
-export function effectsOf(step: Step, spec: Spec, live: Properties = {}): Effect[] {
-  const { action, diffs, inputs: after = {}, oldInputs: before = {} } = step;
-  const row = rowOf(step);
-  if (!row || action === "create") return [];
-  const label = labelOf(step);
-  if (action === "delete") return row.removalEffects({ label, inputs: after, spec });
-  const effects = Object.entries(row.changeEffects).flatMap(([property, effect]) => {
-    if (typeof effect === "function") return effect({ action, label, before, after, live });
-    return diffs.includes(property) ? [effect] : [];
-  });
-  return action === "replace" && isNodeGroup(step) ? [MOVES_PODS, ...effects] : effects;
-}
 
 /** The outputs by which the provider can read what an unrecorded create made, or undefined if it made nothing. */
 export async function findCreated(aws: Aws, { type, inputs = {} }: StateResource): Promise<{ id: string } | undefined> {

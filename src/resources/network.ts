@@ -1,13 +1,20 @@
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import type { Spec } from "../model/spec.ts";
 import { hasInterfaceEndpoints, hasIpv6Ranges, natGatewayCount } from "../model/spec-queries.ts";
 import { arnIn, ifAny, statement } from "../model/statements.ts";
 import { ec2Lookups, ec2Writes, findByTags, identifyingTags, untagInEc2 } from "./ec2-shared.ts";
+import type { Edit } from "./properties.ts";
+import { asSetting, harmlessChange, missingFrom, rule } from "./properties.ts";
 import type { ResourceRow } from "./row.ts";
-import { busyByStatus, harmless, hasNoTags, neverBusy, unscopedReads } from "./row.ts";
+import { busyByStatus, harmless, hasNoTags, losesIt, neverBusy, unscopedReads } from "./row.ts";
 
 const hasVpc = ({ network }: Spec): boolean => network.kind === "made";
 const hasNat = ({ network }: Spec): boolean => natGatewayCount(network) > 0;
 const hasEgressGateway = (spec: Spec): boolean => hasNat(spec) && hasIpv6Ranges(spec);
+
+const losesMembers = ({ before, after, label }: Edit): Effect[] =>
+  missingFrom(before, after).map((id) => loses(`${id} from ${label}`));
 
 /** The VPC that we make, and what stands in it. */
 export const NETWORK_ROWS = {
@@ -21,7 +28,10 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: true,
-    changeEffects: {},
+    properties: {
+      enableDnsHostnames: harmlessChange(asSetting("DNS host names")),
+      enableDnsSupport: harmlessChange(asSetting("DNS support")),
+    },
     removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: () =>
@@ -43,7 +53,7 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: true,
-    changeEffects: {},
+    properties: { privateDnsHostnameTypeOnLaunch: harmlessChange(asSetting("network.hostnameType")) },
     removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: () => unscopedReads("ec2", "DescribeNetworkInterfaces DescribeSubnets"),
@@ -61,8 +71,8 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: { vpcId: harmlessChange(asSetting("attached to")) },
+    removalEffects: losesIt,
     destroyed: "with-its-stack",
     readPermissions: () => unscopedReads("ec2", "DescribeInternetGateways"),
     writePermissions: ifAny(hasVpc, (spec) =>
@@ -82,8 +92,8 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {},
+    removalEffects: losesIt,
     destroyed: "with-its-stack",
     readPermissions: () => unscopedReads("ec2", "DescribeEgressOnlyInternetGateways"),
     writePermissions: ifAny(hasEgressGateway, (spec) =>
@@ -103,8 +113,8 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: ["associationId", "networkInterface", "privateIp", "privateDns"],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {},
+    removalEffects: ({ label, outputs }) => [loses(`the ${label}, ${outputs.publicIp}`)],
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeAddresses DescribeAddressesAttribute"),
     writePermissions: ifAny(hasNat, (spec) => [
@@ -125,8 +135,8 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {},
+    removalEffects: losesIt,
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeNatGateways"),
     writePermissions: ifAny(hasNat, (spec) =>
@@ -143,8 +153,8 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: ["routes"],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {},
+    removalEffects: losesIt,
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeRouteTables"),
     writePermissions: ifAny(hasVpc, (spec) =>
@@ -161,8 +171,8 @@ export const NETWORK_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: { routeTableId: harmlessChange(asSetting("route table")) },
+    removalEffects: losesIt,
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeRouteTables"),
     writePermissions: ifAny(hasVpc, (spec) =>
@@ -179,8 +189,12 @@ export const NETWORK_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {
+      natGatewayId: harmlessChange(asSetting("NAT gateway")),
+      gatewayId: harmlessChange(asSetting("gateway")),
+      egressOnlyGatewayId: harmlessChange(asSetting("gateway")),
+    },
+    removalEffects: losesIt,
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeRouteTables"),
     writePermissions: ifAny(hasVpc, (spec) => ec2Writes(spec, { change: "CreateRoute DeleteRoute ReplaceRoute" })),
@@ -195,8 +209,12 @@ export const NETWORK_ROWS = {
     untag: untagInEc2,
     volatileOutputs: ["cidrBlocks", "dnsEntries"],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {
+      routeTableIds: rule(asSetting("route tables"), losesMembers),
+      subnetIds: rule(asSetting("subnets"), losesMembers),
+      securityGroupIds: rule(asSetting("security groups"), losesMembers),
+    },
+    removalEffects: losesIt,
     destroyed: "beside-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribePrefixLists DescribeVpcEndpoints"),
     writePermissions: ifAny(hasVpc, (spec, specs) => [

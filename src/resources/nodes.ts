@@ -1,36 +1,55 @@
 import { AutoScalingClient, DeleteTagsCommand, DescribeAutoScalingGroupsCommand } from "@aws-sdk/client-auto-scaling";
 import { DescribeFargateProfileCommand, DescribeNodegroupCommand, EKSClient } from "@aws-sdk/client-eks";
-import { namePrefix, TAG } from "../model/names.ts";
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
+import { CLUSTER_NAME_TAG, namePrefix } from "../model/names.ts";
 import { actions } from "../model/policy-documents.ts";
-import type { Properties, StateResource } from "../model/resource.ts";
-import { tagsIn } from "../model/resource.ts";
+import type { Properties } from "../model/resource.ts";
 import type { Spec } from "../model/spec.ts";
 import { hasGroupOfType, instanceGroups } from "../model/spec-queries.ts";
 import type { Specs, Statement } from "../model/statements.ts";
-import { arnIn, ifAny, inParts, statement } from "../model/statements.ts";
+import { arnIn, hasTag, ifAny, inParts, statement } from "../model/statements.ts";
 import { ec2Lookups, ec2Writes, tagWhileMaking, untagInEc2 } from "./ec2-shared.ts";
 import { eksReads, eksWrites, untagInEks } from "./eks-shared.ts";
-import type { Edit, Effect, Removal, ResourceRow } from "./row.ts";
-import { busyByStatus, findByName, harmless, losesIt, MOVES_PODS, neverBusy, unscopedReads } from "./row.ts";
+import { boundEffects, groupOf, groupRemovalEffects, losesNodes, taintEffects } from "./group-effects.ts";
+import type { Edit } from "./properties.ts";
+import {
+  asMap,
+  asSetting,
+  asSettings,
+  FOLLOWS,
+  harmlessChange,
+  missingFrom,
+  movesPods,
+  rule,
+  withoutValue,
+} from "./properties.ts";
+import type { ResourceRow } from "./row.ts";
+import { busyByStatus, findByName, harmless, neverBusy, unscopedReads } from "./row.ts";
 
-/** The name in the config of the group that a resource belongs to. */
-export const groupOf = ({ inputs }: Pick<StateResource, "inputs">): string | undefined => tagsIn(inputs)[TAG.group];
+const TAINT_EFFECTS: Record<string, string> = {
+  NO_SCHEDULE: "NoSchedule",
+  PREFER_NO_SCHEDULE: "PreferNoSchedule",
+  NO_EXECUTE: "NoExecute",
+};
 
-/** The size in a group's inputs or outputs. */
-export const sizeIn = (properties?: Properties): number | undefined =>
-  properties?.scalingConfig?.desiredSize ?? properties?.desiredCapacity;
+const taintsIn = (taints: Properties[] = []): string[] =>
+  taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${TAINT_EFFECTS[effect]}`);
 
-/** AWS picks the nodes that a smaller group loses, and heeds no disruption budget. */
-function losesNodes({ action, live, after }: Edit): Effect[] {
-  const [now, next] = [sizeIn(live), sizeIn(after)];
-  const count = action === "update" && now !== undefined && next !== undefined ? now - next : 0;
-  return count > 0 ? [MOVES_PODS, { kind: "loses-nodes", count }] : [];
+const bound = (which: "min" | "max") => (edit: Edit) => boundEffects(which, edit, groupOf(edit));
+
+function diskSettings([disk]: Properties[] = []): Record<string, unknown> {
+  const { volumeSize, volumeType, iops, throughput, kmsKeyId } = disk?.ebs ?? {};
+  const settings = { size: volumeSize, type: volumeType, iops, throughput, kmsKeyArn: kmsKeyId };
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [`disk.${key}`, value || undefined]));
 }
 
-/** A group that is still in the Spec is only being made again under another id. */
-function removesGroup(removal: Removal): Effect[] {
-  const isReplaced = removal.spec.nodeGroups.some(({ name }) => name === groupOf(removal));
-  return [MOVES_PODS, ...(isReplaced ? [] : losesIt(removal))];
+/** The group's own security groups. The cluster's, and the one for SSH, are ours and are reported themselves. */
+function lostSecurityGroups({ name, label, spec, applied }: Edit): Effect[] {
+  const [had, has] = [applied?.spec, spec].map((from) => from && instanceGroups(from).find(({ id }) => id === name));
+  return missingFrom(had?.securityGroupIds, has?.securityGroupIds).map((id) =>
+    loses(`security group ${id} of the ${label}`),
+  );
 }
 
 const broughtTemplateIds = (spec: Spec): string[] =>
@@ -81,18 +100,44 @@ export const NODE_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: ["desiredSize"],
     isVital: false,
-    // EKS rolls the nodes for the first three.
-    changeEffects: {
-      version: MOVES_PODS,
-      releaseVersion: MOVES_PODS,
-      launchTemplate: MOVES_PODS,
-      scalingConfig: losesNodes,
+    properties: {
+      // EKS rolls the nodes for the first three.
+      version: movesPods(asSetting("version")),
+      releaseVersion: movesPods(asSetting("image")),
+      launchTemplate: movesPods(withoutValue("the nodes are rolled onto the new launch template")),
+      scalingConfig: rule(
+        asSettings((size) => ({ min: size?.minSize, max: size?.maxSize, desired: size?.desiredSize })),
+        (edit) => [
+          ...losesNodes(edit.before.desiredSize, edit.after.desiredSize, edit.label),
+          ...bound("min")(edit),
+          ...bound("max")(edit),
+        ],
+      ),
+      labels: harmlessChange(asMap("labels")),
+      taints: rule(
+        asSettings((taints) => ({ taints: taintsIn(taints) })),
+        taintEffects,
+      ),
+      nodeRepairConfig: harmlessChange(asSettings((repair) => ({ repair: repair?.enabled }))),
+      updateConfig: harmlessChange(
+        asSettings((update) => ({
+          "update.maxUnavailable": update?.maxUnavailable || undefined,
+          "update.maxUnavailablePercentage": update?.maxUnavailablePercentage || undefined,
+        })),
+      ),
     },
-    removalEffects: removesGroup,
+    removalEffects: groupRemovalEffects,
     destroyed: "before-control-plane",
     readPermissions: eksReads("nodegroup"),
     writePermissions: ifAny(hasGroupOfType("managed"), (spec, specs) => [
       ...eksWrites(spec, "nodegroup", "CreateNodegroup DeleteNodegroup UpdateNodegroupConfig UpdateNodegroupVersion"),
+      // A smaller group loses the very instances that were drained. EKS names and tags its Auto Scaling groups.
+      ...statement(
+        "RemoveDrainedNodes",
+        ["autoscaling:TerminateInstanceInAutoScalingGroup"],
+        [arnIn(spec, "autoscaling")("autoScalingGroup:*:autoScalingGroupName/eks-*")],
+        hasTag(CLUSTER_NAME_TAG.nodeGroup, spec.name),
+      ),
       ...launchPermissions(spec, specs),
     ]),
   },
@@ -113,8 +158,15 @@ export const NODE_ROWS = {
     },
     volatileOutputs: ["desiredCapacity", "predictedCapacity"],
     isVital: false,
-    changeEffects: { desiredCapacity: losesNodes },
-    removalEffects: removesGroup,
+    properties: {
+      desiredCapacity: rule(asSetting("desired"), ({ before, after, label }) => losesNodes(before, after, label)),
+      minSize: rule(asSetting("min"), bound("min")),
+      maxSize: rule(asSetting("max"), bound("max")),
+      launchTemplate: FOLLOWS,
+      mixedInstancesPolicy: harmlessChange(withoutValue("the mix of instance types")),
+      suspendedProcesses: harmlessChange(asSetting("suspended processes")),
+    },
+    removalEffects: groupRemovalEffects,
     destroyed: "before-control-plane",
     readPermissions: () => unscopedReads("autoscaling", "DescribeAutoScalingGroups DescribeScalingActivities"),
     writePermissions: ifAny(hasGroupOfType("self-managed"), (spec, specs) => [
@@ -123,7 +175,7 @@ export const NODE_ROWS = {
         actions(
           "autoscaling",
           `CreateAutoScalingGroup CreateOrUpdateTags DeleteAutoScalingGroup DeleteTags ResumeProcesses
-          SetInstanceProtection SuspendProcesses UpdateAutoScalingGroup`,
+          SetInstanceProtection SuspendProcesses TerminateInstanceInAutoScalingGroup UpdateAutoScalingGroup`,
         ),
         [arnIn(spec, "autoscaling")(`autoScalingGroup:*:autoScalingGroupName/${namePrefix(spec)}*`)],
       ),
@@ -143,8 +195,8 @@ export const NODE_ROWS = {
     untag: untagInEks("arn"),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: removesGroup,
+    properties: {},
+    removalEffects: groupRemovalEffects,
     destroyed: "before-control-plane",
     readPermissions: eksReads("fargateprofile"),
     writePermissions: ifAny(hasGroupOfType("fargate"), (spec) =>
@@ -161,7 +213,17 @@ export const NODE_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {
+      blockDeviceMappings: harmlessChange(asSettings(diskSettings)),
+      metadataOptions: harmlessChange(asSettings((options) => ({ imdsHopLimit: options?.httpPutResponseHopLimit }))),
+      imageId: harmlessChange(asSetting("ami")),
+      keyName: harmlessChange(asSetting("ssh.keyName")),
+      userData: harmlessChange(withoutValue("the settings and commands with which nodes start")),
+      vpcSecurityGroupIds: rule(asSetting("securityGroupIds"), lostSecurityGroups),
+      tagSpecifications: FOLLOWS,
+      latestVersion: FOLLOWS,
+      defaultVersion: FOLLOWS,
+    },
     removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: () =>
@@ -186,7 +248,7 @@ export const NODE_ROWS = {
     untag: (resource, keys, aws) => untagInEc2({ ...resource, id: resource.outputs.keyPairId }, keys, aws),
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: {},
     removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: () => unscopedReads("ec2", "DescribeKeyPairs"),

@@ -1,34 +1,19 @@
 import type { Aws } from "../aws/session.ts";
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import { actions } from "../model/policy-documents.ts";
 import type { Properties, StateResource, Step } from "../model/resource.ts";
-import type { Spec } from "../model/spec.ts";
 import type { PolicyPlace, Specs, Statement } from "../model/statements.ts";
 import { statement } from "../model/statements.ts";
+import type { PropertyRule, Revisions } from "./properties.ts";
 
-/** Something that a step does to the people who use the cluster. A step with no effect is harmless. */
-export type Effect =
-  | { kind: "moves-pods" }
-  /** `what` completes "this would remove …". */
-  | { kind: "loses"; what: string }
-  | { kind: "loses-nodes"; count: number };
-
-export const MOVES_PODS: Effect = { kind: "moves-pods" };
-
-/** One resource, before and after a step that updates or replaces it. */
-export interface Edit {
-  action: Step["action"];
-  label: string;
-  before: Properties;
-  after: Properties;
-  /** Its outputs as AWS has them now. */
-  live: Properties;
-}
-
-/** One resource that a step deletes, and the Spec that no longer has it. */
-export interface Removal {
+/** One resource that a step deletes. */
+export interface Removal extends Revisions {
+  /** Its logical name, and its label. */
+  name: string;
   label: string;
   inputs: Properties;
-  spec: Spec;
+  outputs: Properties;
 }
 
 /** All that eks-install knows of one type of resource, apart from how a program declares it. */
@@ -56,11 +41,8 @@ export interface ResourceRow {
 
   /** The cluster cannot outlive it, so a plan that replaces or deletes it is refused. */
   isVital: boolean;
-  /**
-   * What a change does, by property. An effect applies when the engine says that its property differs, and a function
-   * is asked on every update and replacement. A change to any other property is harmless.
-   */
-  changeEffects: Record<string, Effect | ((edit: Edit) => Effect[])>;
+  /** How a change to each property is worded, and what it does. A change to one that is not here counts as a loss. */
+  properties: Record<string, PropertyRule>;
   removalEffects(removal: Removal): Effect[];
   /**
    * When `destroy` removes it. EKS deletes no control plane that has anything of the first kind, and removes the second
@@ -94,7 +76,7 @@ export const hasNoTags: ResourceRow["untag"] = async () => {};
 
 export const harmless: ResourceRow["removalEffects"] = () => [];
 
-export const losesIt: ResourceRow["removalEffects"] = ({ label }) => [{ kind: "loses", what: label }];
+export const losesIt: ResourceRow["removalEffects"] = ({ label }) => [loses(label)];
 
 /** For reads that IAM cannot limit to a resource. */
 export const unscopedReads = (service: string, names: string): Statement[] =>

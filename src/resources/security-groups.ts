@@ -1,10 +1,15 @@
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import { CLUSTER_NAME_TAG } from "../model/names.ts";
 import { actions } from "../model/policy-documents.ts";
+import type { Properties } from "../model/resource.ts";
 import type { Spec } from "../model/spec.ts";
-import { hasInterfaceEndpoints, hasKarpenter, instanceGroups } from "../model/spec-queries.ts";
+import { hasInterfaceEndpoints, instanceGroups, karpenterDiscovery } from "../model/spec-queries.ts";
 import type { Statement } from "../model/statements.ts";
 import { arnIn, hasTag, ifAny, statement } from "../model/statements.ts";
 import { ec2Writes, findByTags, tagWhileMaking, untagInEc2 } from "./ec2-shared.ts";
+import type { Edit } from "./properties.ts";
+import { asSetting, asSettings, harmlessChange, missingFrom, rule } from "./properties.ts";
 import type { ResourceRow } from "./row.ts";
 import { harmless, hasNoTags, losesIt, neverBusy, unscopedReads } from "./row.ts";
 
@@ -22,6 +27,31 @@ const changeClusterGroup = (spec: Spec, names: string): Statement[] =>
     hasTag(CLUSTER_NAME_TAG.eks, spec.name),
   );
 
+const sourcesIn = (rules: Properties[] = []): string[] =>
+  rules.flatMap(({ fromPort, cidrBlocks, securityGroups }) =>
+    [...(cidrBlocks ?? []), ...(securityGroups ?? [])].map((source) => `${source} on port ${fromPort}`),
+  );
+
+/** Without its list of sources, SSH is open to the whole VPC. */
+function ingressEffects({ name, label, before, after, spec, applied }: Edit): Effect[] {
+  const isOwner = ({ id }: { id: string }): boolean => `ssh-${id}` === name;
+  const [had = [], has] = [applied?.spec, spec].map(
+    (from) => from && instanceGroups(from).find(isOwner)?.ssh?.sourceSecurityGroupIds,
+  );
+  if (had.length === 0 || has?.length !== 0) {
+    return missingFrom(sourcesIn(before), sourcesIn(after)).map((source) => loses(`${source} from ${label}`));
+  }
+  const setting = ["nodeGroups", spec.nodeGroups.findIndex(isOwner), "ssh", "sourceSecurityGroupIds"];
+  return [{ kind: "weakens", what: "SSH to the nodes opens to the whole VPC.", setting, toKeep: had, toChange: [] }];
+}
+
+/** A replaced group's goes with it, and the new group has its own. */
+const losesSsh: ResourceRow["removalEffects"] = ({ name, spec, applied }) => {
+  const old = applied?.spec.nodeGroups.find(({ id }) => `ssh-${id}` === name);
+  const next = instanceGroups(spec).find((group) => group.name === old?.name);
+  return next && !next.ssh ? [loses(`SSH to node group ${next.name}`)] : [];
+};
+
 /** Our own security groups, and what we put on the one that EKS makes for the cluster. */
 export const SECURITY_GROUP_ROWS = {
   securityGroup: {
@@ -34,8 +64,13 @@ export const SECURITY_GROUP_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: {
+      ingress: rule(
+        asSettings((rules) => ({ "open to": sourcesIn(rules) })),
+        ingressEffects,
+      ),
+    },
+    removalEffects: losesSsh,
     destroyed: "with-its-stack",
     readPermissions: () => unscopedReads("ec2", "DescribeSecurityGroups"),
     writePermissions: ifAny(
@@ -67,7 +102,7 @@ export const SECURITY_GROUP_ROWS = {
     untag: untagInEc2,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { description: harmlessChange(asSetting("description")) },
     removalEffects: losesIt,
     destroyed: "with-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeSecurityGroupRules"),
@@ -94,10 +129,13 @@ export const SECURITY_GROUP_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { value: harmlessChange(asSetting("value")) },
     removalEffects: harmless,
     destroyed: "with-control-plane",
     readPermissions: () => unscopedReads("ec2", "DescribeTags"),
-    writePermissions: ifAny(hasKarpenter, (spec) => changeClusterGroup(spec, "CreateTags DeleteTags")),
+    writePermissions: ifAny(
+      (spec) => karpenterDiscovery(spec) !== undefined,
+      (spec) => changeClusterGroup(spec, "CreateTags DeleteTags"),
+    ),
   },
 } satisfies Record<string, ResourceRow>;

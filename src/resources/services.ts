@@ -1,6 +1,8 @@
 import { isDenied, isNotFound, unless } from "../aws/errors.ts";
 import { collect } from "../aws/pages.ts";
 import type { Aws } from "../aws/session.ts";
+import type { Effect } from "../model/effects.ts";
+import { loses } from "../model/effects.ts";
 import { logGroupName, namePrefix } from "../model/names.ts";
 import { actions } from "../model/policy-documents.ts";
 import type { Properties } from "../model/resource.ts";
@@ -8,6 +10,8 @@ import type { Place } from "../model/spec.ts";
 import { hasKarpenter } from "../model/spec-queries.ts";
 import { arnIn, hasOurTag, hasOurTagOrNone, ifAny, statement } from "../model/statements.ts";
 import { identifyingTags } from "./ec2-shared.ts";
+import type { Edit } from "./properties.ts";
+import { asSetting, asStatements, harmlessChange, rule } from "./properties.ts";
 import type { ResourceRow } from "./row.ts";
 import { findByName, harmless, hasNoTags, losesIt, neverBusy, scopedReads, unscopedReads } from "./row.ts";
 
@@ -42,6 +46,10 @@ async function findKey(inputs: Properties, aws: Aws): Promise<string | undefined
   return undefined;
 }
 
+/** A retention of 0 days is for ever. */
+const losesLogs = ({ before, after }: Edit): Effect[] =>
+  after && (!before || after < before) ? [loses(`the logs that are more than ${after} days old`)] : [];
+
 /** What the cluster needs of KMS, CloudWatch Logs, SQS and EventBridge. */
 export const SERVICE_ROWS = {
   logGroup: {
@@ -57,8 +65,8 @@ export const SERVICE_ROWS = {
     },
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
-    removalEffects: harmless,
+    properties: { retentionInDays: rule(asSetting("logs.retentionDays"), losesLogs) },
+    removalEffects: losesIt,
     destroyed: "with-its-stack",
     readPermissions: (place) => [
       ...unscopedReads("logs", "DescribeLogGroups"),
@@ -87,8 +95,13 @@ export const SERVICE_ROWS = {
     },
     volatileOutputs: [],
     isVital: true,
-    changeEffects: {},
-    removalEffects: losesIt,
+    properties: {
+      enableKeyRotation: harmlessChange(asSetting("rotation")),
+      isEnabled: harmlessChange(asSetting("enabled")),
+      description: harmlessChange(asSetting("description")),
+    },
+    // Only a key that the cluster never came to use can go, and KMS keeps it for 30 days.
+    removalEffects: harmless,
     destroyed: "with-its-stack",
     readPermissions: (place) =>
       scopedReads("kms", "DescribeKey GetKeyPolicy GetKeyRotationStatus ListResourceTags", keyArns(place)),
@@ -126,7 +139,7 @@ export const SERVICE_ROWS = {
     },
     volatileOutputs: ["policy"],
     isVital: false,
-    changeEffects: {},
+    properties: {},
     removalEffects: harmless,
     destroyed: "beside-control-plane",
     readPermissions: (place) => scopedReads("sqs", "GetQueueAttributes GetQueueUrl ListQueueTags", queueArns(place)),
@@ -142,7 +155,7 @@ export const SERVICE_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { policy: { ...harmlessChange(asStatements("policy")), isShownWhenAdded: true } },
     removalEffects: harmless,
     destroyed: "beside-control-plane",
     readPermissions: (place) => scopedReads("sqs", "GetQueueAttributes", queueArns(place)),
@@ -161,7 +174,7 @@ export const SERVICE_ROWS = {
     },
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { eventPattern: harmlessChange(asSetting("events")) },
     removalEffects: harmless,
     destroyed: "beside-control-plane",
     readPermissions: (place) => scopedReads("events", "DescribeRule ListTagsForResource", ruleArns(place)),
@@ -177,7 +190,7 @@ export const SERVICE_ROWS = {
     untag: hasNoTags,
     volatileOutputs: [],
     isVital: false,
-    changeEffects: {},
+    properties: { arn: harmlessChange(asSetting("queue")) },
     removalEffects: harmless,
     destroyed: "beside-control-plane",
     readPermissions: (place) => scopedReads("events", "ListTargetsByRule", ruleArns(place)),

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { logicalName } from "../model/resource.ts";
-import type { GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
+import { TAG } from "../model/names.ts";
+import { logicalName, tagsIn } from "../model/resource.ts";
+import type { AddonSpec, GroupSpec, LiveSizes, Spec } from "../model/spec.ts";
 import { compareVersions } from "../model/versions.ts";
 import type { ClusterInput, Inputs } from "../programs/inputs.ts";
 import { slices } from "../programs/inputs.ts";
 import type { Outputs } from "../programs/outputs.ts";
+import { isVersionAllowed } from "../resolve/addons.ts";
 import { TYPE } from "../resources/index.ts";
 import type { Checkpoint } from "../state/checkpoint.ts";
 import { controlPlaneOf, resourcesOfType } from "../state/checkpoint.ts";
@@ -42,9 +44,13 @@ function clusterInput({ spec, sizes, snapshot: { current } }: DesiredState, { ia
     zonalShift: Boolean(controlPlaneOf(current)?.outputs?.zonalShiftConfig),
     tier: Boolean(controlPlaneOf(current)?.inputs?.controlPlaneScalingConfig),
     addonValues: configured.map(({ urn }) => logicalName(urn)),
+    entriesWithoutRevision: resourcesOfType(current.cluster, TYPE.accessEntry)
+      .filter(({ outputs }) => !tagsIn(outputs)[TAG.revision])
+      .map(({ urn }) => logicalName(urn)),
   };
   const nodeGroups = spec.nodeGroups.map((group) => withoutOlderImage(group, current.cluster));
-  return { spec: { ...spec, nodeGroups }, sizes, iam, network, sent };
+  const addons = spec.addons.map((addon) => withoutOlderVersion(addon, spec, current.cluster));
+  return { spec: { ...spec, nodeGroups, addons }, sizes, iam, network, sent };
 }
 
 /** EKS takes its newest image whenever it rolls a group for a new template, and refuses to go back. */
@@ -53,4 +59,12 @@ function withoutOlderImage(group: GroupSpec, cluster: Checkpoint): GroupSpec {
   const live = resourcesOfType(cluster, TYPE.nodeGroup).find(({ urn }) => logicalName(urn) === group.id)?.outputs
     ?.releaseVersion;
   return live && compareVersions(live, group.releaseVersion) > 0 ? { ...group, releaseVersion: undefined } : group;
+}
+
+/** An add-on that someone has updated keeps its newer version, unless the config names another. */
+function withoutOlderVersion(addon: AddonSpec, spec: Spec, cluster: Checkpoint): AddonSpec {
+  const live = resourcesOfType(cluster, TYPE.addon).find(({ urn }) => logicalName(urn) === addon.name)?.outputs
+    ?.addonVersion;
+  const isNewer = live && compareVersions(live, addon.version) > 0;
+  return isNewer && isVersionAllowed(spec, addon.name, live) ? { ...addon, version: live } : addon;
 }

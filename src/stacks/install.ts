@@ -5,6 +5,7 @@ import { TYPE } from "../resources/index.ts";
 import { applyStack } from "./apply-stack.ts";
 import { stackInputs } from "./inputs.ts";
 import type { StackDiff } from "./preview.ts";
+import { failedResources } from "./preview.ts";
 import { typicalSeconds } from "./progress.ts";
 import { type Run, runTogether } from "./run.ts";
 
@@ -58,6 +59,7 @@ export async function installStacks(run: Run, diff: StackDiff): Promise<Outputs>
       );
       return applyStack(shared, diff, "cluster", {
         input: { ...stackInputs(diff, { iam, network }).cluster, first: true },
+        replace: failedResources(diff.snapshot),
         typicalSeconds: secondsToCreate(TYPE.cluster, TYPE.nodeGroup, TYPE.addon),
         onHandover: (handover) => handover.key === "issuer" && issuer.give(handover.value),
       });

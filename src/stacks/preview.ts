@@ -5,7 +5,8 @@ import { asStored } from "../model/values.ts";
 import type { Inputs, StackName } from "../programs/inputs.ts";
 import { STACKS, slices } from "../programs/inputs.ts";
 import { iamPlaceholders, networkPlaceholders, PLACEHOLDER_ISSUER } from "../programs/placeholders.ts";
-import { awsResources, saltOf } from "../state/checkpoint.ts";
+import { TYPE } from "../resources/index.ts";
+import { awsResources, controlPlaneOf, saltOf } from "../state/checkpoint.ts";
 import type { DesiredState, Upstream } from "./inputs.ts";
 import { issuerOf, sameUpstream, stackInputs } from "./inputs.ts";
 import type { Run } from "./run.ts";
@@ -64,10 +65,16 @@ export async function previewCluster(run: Run, desired: DesiredState, upstream: 
   return (await previewStack(run, snapshot, "cluster", input, failedResources(snapshot))).steps;
 }
 
-/** The URNs of groups and add-ons that failed to come up. The provider sees no fault in them, so they must be replaced. */
+/**
+ * The URNs of groups and add-ons that failed to come up, and of self-managed groups whose nodes belong to a control plane
+ * that has gone. The provider sees no fault in them, so they must be replaced.
+ */
 export const failedResources = ({ current }: Snapshot): string[] =>
   awsResources(current.cluster)
-    .filter(({ outputs }) => outputs?.status === "CREATE_FAILED")
+    .filter(
+      ({ type, outputs }) =>
+        outputs?.status === "CREATE_FAILED" || (type === TYPE.autoScalingGroup && !controlPlaneOf(current)),
+    )
     .map(({ urn }) => urn);
 
 /** Programs are pure: the same program and input over a state that has not drifted can only plan nothing. */

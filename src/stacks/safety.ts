@@ -1,8 +1,9 @@
 import { Failure, Refusal } from "../model/errors.ts";
 import type { Step } from "../model/resource.ts";
 import { isAws } from "../model/resource.ts";
-import { isNodeGroup, labelOf, rowOf } from "../resources/index.ts";
+import { isNodeGroup, labelOf, rowOf, TYPE } from "../resources/index.ts";
 import { controlPlaneOf } from "../state/checkpoint.ts";
+import { isEncryptedWithOwnKey } from "../state/planning-edits.ts";
 import { protectedRefusal } from "./faults.ts";
 import type { StackDiff } from "./preview.ts";
 import { allSteps, failedResources } from "./preview.ts";
@@ -13,7 +14,8 @@ const takesAway = ({ action }: Step): boolean => action === "delete" || action =
 export function assertSafe(diff: StackDiff): void {
   if (!controlPlaneOf(diff.snapshot.current)) return;
   const steps = allSteps(diff).filter(takesAway);
-  const vital = steps.find((step) => rowOf(step)?.isVital);
+  const usesKey = isEncryptedWithOwnKey(diff.snapshot.current);
+  const vital = steps.find((step) => rowOf(step)?.isVital && (step.type !== TYPE.key || usesKey));
   if (vital) throw protectedRefusal(`the ${labelOf(vital)}`);
 
   const failed = failedResources(diff.snapshot);

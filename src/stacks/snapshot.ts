@@ -16,6 +16,7 @@ import {
 import { withoutForeignResources } from "../state/checkpoint-edits.ts";
 import { driftBetween } from "../state/drift.ts";
 import { readLock, withLock } from "../state/lock.ts";
+import { withoutOthersTags } from "../state/other-tags.ts";
 import { readRecord, vouchedSpec } from "../state/record.ts";
 import type { ClusterRecord } from "../state/record-schema.ts";
 import { refresh } from "./refresh.ts";
@@ -41,9 +42,11 @@ export async function takeSnapshot(run: Run, record: ClusterRecord | undefined):
   const refreshed = await (record
     ? stage(run.host, { id: "refresh", title: "Comparing the state with AWS" }, () => refresh(run, recovered))
     : refresh(run, recovered));
-  const current = await perStack(async (stack) => withoutForeignResources(refreshed[stack], stored[stack]));
+  const current = await perStack(async (stack) =>
+    withoutOthersTags(withoutForeignResources(refreshed[stack], stored[stack]), recovered[stack]),
+  );
   await writeCheckpoints(run.scratch, current);
-  const drift = await perStack(async (stack) => driftBetween(stored[stack], current[stack]));
+  const drift = await perStack(async (stack) => driftBetween(withoutOthersTags(stored[stack]), current[stack]));
   return { record, vouched: vouchedSpec(record, stored), stored, current, drift };
 }
 

@@ -16,7 +16,7 @@ import {
   saltOf,
   writeCheckpoints,
 } from "../state/checkpoint.ts";
-import { withoutProtection, withoutResources } from "../state/checkpoint-edits.ts";
+import { withoutControlPlane, withoutProtection } from "../state/checkpoint-edits.ts";
 import { STACK_TITLES } from "./apply-stack.ts";
 import { showSteps, typicalSeconds } from "./progress.ts";
 import { removeDuplicateNetworkResources } from "./recover/duplicates.ts";
@@ -71,7 +71,7 @@ export async function destroyStacks(run: Run, { current }: Snapshot, spec: Spec,
       // Leftovers may be using our own security groups, so they go first.
       await hooks.removeLeftovers();
       await queues;
-      const rest = withoutResources(await readCheckpoint(store, "cluster"), isDestroyed("with-control-plane"));
+      const rest = withoutControlPlane(await readCheckpoint(store, "cluster"));
       await writeCheckpoints(store, { cluster: rest });
       await destroyStack("cluster");
     } finally {

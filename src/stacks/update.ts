@@ -1,18 +1,20 @@
 import type { Step } from "../model/resource.ts";
-import { logicalName } from "../model/resource.ts";
-import type { StackName } from "../programs/inputs.ts";
+import type { ClusterInput, StackName } from "../programs/inputs.ts";
 import { STACKS } from "../programs/inputs.ts";
 import type { ClusterOutputs, Outputs } from "../programs/outputs.ts";
-import { isNodeGroup } from "../resources/index.ts";
-import { sizeIn } from "../resources/nodes.ts";
-import { awsResources, outputsOf, readCheckpoint } from "../state/checkpoint.ts";
+import { TYPE } from "../resources/index.ts";
+import { outputsOf, readCheckpoint, writeCheckpoints } from "../state/checkpoint.ts";
+import { storedGroupSize } from "../state/group-sizes.ts";
+import { withoutOthersTags } from "../state/other-tags.ts";
 import type { Pass } from "./apply-stack.ts";
 import { applyStack } from "./apply-stack.ts";
-import type { DesiredState } from "./inputs.ts";
+import { stepThroughCniVersions } from "./cni-steps.ts";
+import type { DesiredState, Upstream } from "./inputs.ts";
 import { sameUpstream, stackInputs } from "./inputs.ts";
+import { endingTrust, endpointForDrain } from "./kept-until-last.ts";
 import type { StackDiff } from "./preview.ts";
 import { failedResources, isUnchanged, previewCluster } from "./preview.ts";
-import { removeStaleAccessEntries } from "./recover/stale-access-entries.ts";
+import { removeStaleAccessEntries, restoreNodeEntries } from "./recover/stale-access-entries.ts";
 import { endingAutoMode } from "./removed-nodes.ts";
 import type { Run } from "./run.ts";
 import { runTogether } from "./run.ts";
@@ -20,23 +22,44 @@ import { assertAgreed } from "./safety.ts";
 
 const hasDeletes = (steps: Step[]): boolean => steps.some(({ action }) => action === "delete");
 
-/** The desired state over the stored one as it is now. An autoscaler or EKS may have moved a group during its update. */
-async function withCurrentSizes({ store }: Run, { spec, sizes, snapshot }: DesiredState): Promise<DesiredState> {
+/** The points of an update at which nodes are dealt with. */
+interface NodeWork {
+  /** Before the cluster stack is changed. */
+  growGroups(): Promise<void>;
+  /** Once all that is new exists, and before anything is removed. */
+  moveOffOldNodes(): Promise<void>;
+  /** Whether the second needs the Kubernetes API. */
+  drains: boolean;
+}
+
+/** The cluster stack's input, in which groups that exist have the sizes that the state holds now. */
+async function clusterInputNow(
+  { store }: Run,
+  { spec, sizes, snapshot }: DesiredState,
+  upstream: Upstream,
+): Promise<ClusterInput> {
   const cluster = await readCheckpoint(store, "cluster");
-  const groups = awsResources(cluster).filter(isNodeGroup);
-  const stored = spec.nodeGroups.flatMap(({ name, id }) => {
-    const size = sizeIn(groups.find(({ urn }) => logicalName(urn) === id)?.outputs);
-    return size === undefined ? [] : [[name, size]];
-  });
-  const current = { ...snapshot.current, cluster };
-  return { spec, sizes: { ...sizes, ...Object.fromEntries(stored) }, snapshot: { ...snapshot, current } };
+  const stored = new Map(spec.nodeGroups.map(({ name, id }) => [name, storedGroupSize(cluster, id)]));
+  const desired = {
+    spec: { ...spec, nodeGroups: spec.nodeGroups.map((group) => ({ ...group, ...stored.get(group.name) })) },
+    sizes: Object.fromEntries(Object.entries(sizes).filter(([name]) => !stored.get(name))),
+    snapshot: { ...snapshot, current: { ...snapshot.current, cluster } },
+  };
+  return stackInputs(desired, upstream).cluster;
+}
+
+/** The provider reads a resource after it has changed it, which brings other people's tags back into the state. */
+async function hideOthersTags({ store }: Run, stack: StackName): Promise<void> {
+  const stored = await readCheckpoint(store, stack);
+  const hidden = withoutOthersTags(stored);
+  if (hidden !== stored) await writeCheckpoints(store, { [stack]: hidden });
 }
 
 /**
  * Changes a live cluster. The engine sees no dependency between stacks, so everything new is added first, in order.
- * Then `drainOldNodes` moves pods off the nodes that will go. Only then is anything removed, in reverse order.
+ * Then pods are moved off the nodes that will go. Only then is anything removed or closed, in reverse order.
  */
-export async function updateStacks(run: Run, diff: StackDiff, drainOldNodes: () => Promise<void>): Promise<Outputs> {
+export async function updateStacks(run: Run, diff: StackDiff, nodes: NodeWork): Promise<Outputs> {
   const { snapshot } = diff;
   const steps = { ...diff.steps };
   const planned = stackInputs(diff, diff.upstream);
@@ -50,11 +73,15 @@ export async function updateStacks(run: Run, diff: StackDiff, drainOldNodes: () 
     return applyStack(shared, diff, stack, { ...pass, withoutDeletes: true });
   }
 
+  const keepTrust = endingTrust(diff);
   await removeStaleAccessEntries(run, diff);
   const [iam = diff.upstream.iam, network = diff.upstream.network] = await runTogether(
     run,
     (shared) =>
-      [grow(shared, "iam", { input: planned.iam }), grow(shared, "network", { input: planned.network })] as const,
+      [
+        grow(shared, "iam", { input: { ...planned.iam, keepTrust } }),
+        grow(shared, "network", { input: planned.network }),
+      ] as const,
   );
   const upstream = { iam, network };
   if (!sameUpstream(upstream, diff.upstream)) {
@@ -64,20 +91,27 @@ export async function updateStacks(run: Run, diff: StackDiff, drainOldNodes: () 
 
   const handovers = { networkDone: true as const, iamDone: iam };
   const keepAutoMode = endingAutoMode(diff);
+  const openEndpoint = nodes.drains ? endpointForDrain(diff) : undefined;
   const isReplaced = (urn: string): boolean =>
     steps.cluster.some((step) => step.urn === urn && step.action === "replace");
+  await stepThroughCniVersions(run, diff);
+  await nodes.growGroups();
+  const input = await clusterInputNow(run, diff, upstream);
   let cluster = await grow(run, "cluster", {
-    input: { ...stackInputs(diff, upstream).cluster, keepAutoMode },
+    input: { ...input, spec: { ...input.spec, endpoint: openEndpoint ?? input.spec.endpoint }, keepAutoMode },
     handovers,
     replace: failedResources(snapshot).filter(isReplaced),
   });
+  await nodes.moveOffOldNodes();
 
+  const hasKeptSomething = { iam: keepTrust, network: undefined, cluster: keepAutoMode ?? openEndpoint };
   for (const stack of STACKS.toReversed()) {
-    if (!hasDeletes(steps[stack]) && !(stack === "cluster" && keepAutoMode)) continue;
+    if (!hasDeletes(steps[stack]) && !hasKeptSomething[stack]) continue;
+    await hideOthersTags(run, stack);
     if (stack === "cluster") {
-      await drainOldNodes();
-      const input = stackInputs(await withCurrentSizes(run, diff), upstream).cluster;
+      const input = await clusterInputNow(run, diff, upstream);
       cluster = await applyStack(run, diff, stack, { input, handovers, note: "removing" });
+      if (hasDeletes(steps.cluster.filter(({ type }) => type === TYPE.nodeGroup))) await restoreNodeEntries(run);
     } else {
       await applyStack(run, diff, stack, { input: planned[stack], note: "removing" });
     }

@@ -1,6 +1,7 @@
 import { TAG } from "../model/names.ts";
 import type { StateResource, Step } from "../model/resource.ts";
 import { tagsIn } from "../model/resource.ts";
+import { rowOf } from "../resources/index.ts";
 import type { Checkpoint, PendingOperation } from "./checkpoint.ts";
 import { allResources, pendingOperations, resourcesOfType } from "./checkpoint.ts";
 
@@ -40,11 +41,17 @@ export const withoutResources = (checkpoint: Checkpoint, isGone: (resource: Stat
     allResources(checkpoint).filter((resource) => !isGone(resource)),
   );
 
+/** Forgets the control plane, and what EKS deletes with it. */
+export const withoutControlPlane = (checkpoint: Checkpoint): Checkpoint =>
+  withoutResources(checkpoint, (resource) => rowOf(resource)?.destroyed === "with-control-plane");
+
+export const withEachResource = (
+  checkpoint: Checkpoint,
+  edit: (resource: StateResource) => StateResource,
+): Checkpoint => withResources(checkpoint, allResources(checkpoint).map(edit));
+
 export const withoutProtection = (checkpoint: Checkpoint): Checkpoint =>
-  withResources(
-    checkpoint,
-    allResources(checkpoint).map((resource) => ({ ...resource, protect: undefined })),
-  );
+  withEachResource(checkpoint, (resource) => ({ ...resource, protect: undefined }));
 
 /**
  * Notes creates that failed, though AWS may have carried them out, as pending. The engine forgets them, and every later

@@ -21,6 +21,9 @@ const FORMAT = 2;
 /** What the last run wanted, whether or not it finished. */
 export const latestRevision = (record: ClusterRecord): Revision => (record.wanted ? record.wanted : record.applied);
 
+/** What the last finished run applied. Before one has finished, it is what the first install wants. */
+export const lastApplied = (record: ClusterRecord): Revision => record.applied ?? latestRevision(record);
+
 export const isFinished = (record: ClusterRecord): boolean => record.wanted === undefined;
 
 const digestsOf = (checkpoints: Checkpoints): Record<StackName, string> =>

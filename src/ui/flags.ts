@@ -31,7 +31,7 @@ const RUN_FLAGS: Record<Exclude<keyof Flags, keyof ConfigFlags>, FlagRow> = {
   },
   allowRemovals: {
     flags: "--allow-removals",
-    help: "let --yes remove or shrink node groups, and remove add-ons or access",
+    help: "let --yes remove capacity, add-ons, access, logs or a way out",
   },
   drain: { flags: "--no-drain", help: "remove nodes without evicting their pods first" },
   skipCheck: {

@@ -33,6 +33,8 @@ export interface Flags extends ConfigFlags {
 
 export interface Invocation {
   flags: Flags;
+  /** Those of the flags that stood on the command line. */
+  typed: Flags;
   args: string[];
   io: Io;
   host: Host;

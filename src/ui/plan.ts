@@ -1,14 +1,19 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Change, Drift, Note } from "../model/host.ts";
+import { describeStatement } from "../model/policy-statements.ts";
 import type { Spec } from "../model/spec.ts";
+import type { Harms } from "../operations/harms.ts";
 import type { CostReport } from "../reports/cost/index.ts";
+import { OWN_POLICY } from "../resolve/roles.ts";
 import { renderCost } from "./cost.ts";
 import { style } from "./style.ts";
 import { permissionsOf, summarise } from "./summary.ts";
 import { hang, paragraphs, section, wrap } from "./text.ts";
 
 /** What is shown of a plan. */
-export interface PlanView {
+export interface PlanView extends Partial<Harms> {
+  /** Where the config came from, unless it is only flags. */
+  readFrom?: string;
   spec: Spec;
   isNew: boolean;
   changes: Change[];
@@ -59,11 +64,14 @@ const summaryLines = (spec: Spec): string[] =>
 
 function iamLines({ iam }: Spec): string[] {
   const made = `  ${style.green("+")} `;
-  const roles = iam.roles.map((role) =>
-    role.brought
-      ? hang("    ", `your role for ${role.purpose}: ${style.dim(role.brought.arn)}`, 4)
-      : hang(made, `role for ${role.purpose}: ${style.dim(permissionsOf(role) || "no policy")}`, 4),
-  );
+  const roles = iam.roles.flatMap((role) => {
+    if (role.brought) return hang("    ", `your role for ${role.purpose}: ${style.dim(role.brought.arn)}`, 4);
+    const statements = role.inlinePolicies[OWN_POLICY]?.Statement ?? [];
+    return [
+      hang(made, `role for ${role.purpose}: ${style.dim(permissionsOf(role) || "no policy")}`, 4),
+      ...statements.map((statement) => style.dim(wrap(describeStatement(statement), 6))),
+    ];
+  });
   const oidc = iam.oidc && !iam.oidc.broughtArn ? [`${made}OIDC provider for the cluster's service accounts`] : [];
   const boundary = iam.permissionsBoundary ? [wrap(`within the boundary ${iam.permissionsBoundary}`, 4)] : [];
   return [...roles, ...boundary, ...oidc];
@@ -84,13 +92,20 @@ function changeSections(changes: Change[]): (string | false)[] {
 }
 
 function body(plan: PlanView, everything: boolean): string {
-  const { spec, isNew, changes, drift, cost, notes } = plan;
+  const { spec, isNew, changes, drift, cost, notes, readFrom, removals = [], weakenings = [] } = plan;
+  const harm = (text: string): string => hang(`  ${style.red("!")} `, text, 4);
   const note = ({ level, message }: Note) => hang(level === "warning" ? `${style.yellow("!")} ` : "- ", message, 2);
   return paragraphs(
+    readFrom && (isNew || changes.length > 0) && style.dim(wrap(`From ${readFrom}`)),
     isNew && summaryLines(spec).join("\n"),
     isNew && !everything && section("IAM", iamLines(spec)),
     section("Changed outside eks-install", drift.map(driftLine)),
     ...(isNew && !everything ? [] : changeSections(changes)),
+    section(
+      "This makes the cluster less safe",
+      weakenings.map(({ what }) => harm(what)),
+    ),
+    section("This removes", removals.map(harm)),
     cost && renderCost(cost),
     notes.map(note).join("\n"),
   );

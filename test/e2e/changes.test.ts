@@ -40,7 +40,7 @@ test("an autoscaler's size is kept, and what was changed in the console is shown
   );
 
   const { writes } = await succeed(rig, UP);
-  // The whole state is stored around each of the two changes, and not for each resource that stays as it is.
+  // The whole state is stored around each change, and not for each resource that stays as it is.
   const stores = writes.filter(({ action, path }) => action === "PutObject" && /cluster\.json($|\?)/.test(path));
   expect(stores.length).toSatisfy((count) => count > 4 && count < 12);
   expect((await account.group("web")).scalingConfig).toEqual({ minSize: 1, desiredSize: 5, maxSize: 20 });
@@ -62,7 +62,7 @@ test("a node roll that a disruption budget blocks is named, and the next run tri
   withWeb({ labels: { tier: "web" } });
   const { changes } = JSON.parse((await succeed(rig, ["preview", "--json"])).stdout);
   expect(changes).toMatchObject([
-    { subject: "node group web", details: ["labels: tier none → web"], movesPods: false },
+    { subject: "node group web", details: ["labels.tier: none → web"], movesPods: false },
   ]);
 });
 
@@ -84,14 +84,14 @@ test("a new instance type starts at the live size, and the old group goes only w
   expect((await pods()).filter((node) => !node || oldPods.includes(node))).toEqual([]);
 });
 
-test.runIf(LONG)("going back after an unfinished drain reopens the old nodes first", async () => {
+test.runIf(LONG)("a drain that is interrupted reopens its nodes, and going back removes the new group", async () => {
   await budget(0);
   withWeb({ instanceTypes: ["m5.large"] });
   const run = rig.spawn(["eks-install", ...UP]);
   await expect.poll(() => run.output.stderr, { timeout: 600_000 }).toMatch(/Waiting to evict|Error/);
   run.child.kill("SIGINT");
   expect((await run.result).code, run.output.stderr).toBe(130);
-  expect((await account.nodes()).some(({ spec }) => spec.unschedulable)).toBe(true);
+  expect((await account.nodes()).some(({ spec }) => spec.unschedulable)).toBe(false);
 
   withWeb({ instanceTypes: ["m6i.large"] });
   await succeed(rig, UP);

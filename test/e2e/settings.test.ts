@@ -132,7 +132,12 @@ test("the authentication mode is restated with no change, moves towards API in p
 
 test("a setting that is taken out of the file is taken off the cluster", async () => {
   const access = [{ principal: developers.Arn, policy: "edit", namespaces: ["apps", "web"] }];
-  await apply({ authenticationMode: "API", access, addons: [], endpoint: { privateCidrs: ["10.8.0.0/16"] } });
+  await apply({
+    authenticationMode: "API",
+    access,
+    addons: [],
+    endpoint: { allowedCidrs: ["0.0.0.0/0"], privateCidrs: ["10.8.0.0/16"] },
+  });
   const who = { clusterName: "tuned", principalArn: developers.Arn };
   const { accessEntry } = await account.eks.describeAccessEntry(who);
   expect([accessEntry.kubernetesGroups ?? [], accessEntry.username === "dev"]).toEqual([[], false]);

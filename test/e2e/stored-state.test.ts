@@ -12,6 +12,7 @@ import { runOperation } from "../../src/stacks/operation.ts";
 import { storedOutputs } from "../../src/stacks/snapshot.ts";
 import { locateToolchain } from "../../src/stacks/toolchain/index.ts";
 import { awsResources, readCheckpoints, saltOf, writeCheckpoints } from "../../src/state/checkpoint.ts";
+import { readyForPlanning } from "../../src/state/planning-edits.ts";
 import { readRecord } from "../../src/state/record.ts";
 import { fileStore } from "../../src/state/store/file.ts";
 import { installEchoPlugins, openStack } from "./eks-plugin/engine.ts";
@@ -42,7 +43,7 @@ test.for(stored)(
     cpSync(join(FIXTURES, release, example), dir, { recursive: true });
     const store = fileStore(dir);
     const recorded = (await readRecord(store)).applied;
-    const current = await readCheckpoints(store);
+    const current = readyForPlanning(await readCheckpoints(store), recorded.spec);
     await writeCheckpoints(store, current);
 
     const { config, findings } = parseConfig(recorded.config);

@@ -8,10 +8,13 @@ type EntryArgs = Omit<aws.eks.AccessEntryArgs, "clusterName" | "tags"> & { princ
 
 /** A change of `revision` remakes the entry. A principal has one entry at most, so the old one goes first. */
 function createEntry(context: ClusterContext, args: EntryArgs, revision: string): aws.eks.AccessEntry {
+  const name = `access-${digest(args.principalArn, 12)}`;
+  // An entry that was made by hand gets its first revision in place, and so keeps the policies that it has.
+  const replaceOnChanges = context.sent.entriesWithoutRevision?.includes(name) ? [] : [`tags["${TAG.revision}"]`];
   return new aws.eks.AccessEntry(
-    `access-${digest(args.principalArn, 12)}`,
+    name,
     { ...args, clusterName: context.cluster.eksCluster.name, tags: context.tags({ [TAG.revision]: revision }) },
-    { provider: context.provider, deleteBeforeReplace: true, replaceOnChanges: [`tags["${TAG.revision}"]`] },
+    { provider: context.provider, deleteBeforeReplace: true, replaceOnChanges },
   );
 }
 

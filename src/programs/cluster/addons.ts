@@ -29,7 +29,8 @@ export function createAddon(context: ClusterContext, addon: AddonSpec, dependsOn
       configurationValues: configured ? addon.values : undefined,
       serviceAccountRoleArn: irsaRole ? exchange.take("iamDone").then((iam) => roleOf(iam, irsaRole).arn) : undefined,
       resolveConflictsOnCreate: "OVERWRITE",
-      resolveConflictsOnUpdate: "OVERWRITE",
+      // What someone has edited in the cluster, such as the Corefile, is theirs.
+      resolveConflictsOnUpdate: "PRESERVE",
     },
     { providers: [context.provider], dependsOn },
   );

@@ -18,9 +18,12 @@ export function createControlPlane(scope: Scope, input: ClusterInput): eks.Clust
     { provider },
   );
 
+  // Given a key whose ARN a plan cannot know yet, the component makes this whole block unknown, which plans a new cluster.
+  const keyArn = secretsKey(scope, spec);
+  const encryptionConfig = keyArn ? { provider: { keyArn }, resources: ["secrets"] } : undefined;
   scope.adjust<aws.eks.ClusterArgs>(
     { type: TYPE.cluster, name: "cluster-eksCluster" },
-    (props) => ({ ...props, ...ownSettings(input) }),
+    (props) => ({ ...props, ...ownSettings(input), encryptionConfig }),
     { protect: true },
   );
   // The component always declares a Kubernetes provider, which we never use. With a kubeconfig that names a cluster, it
@@ -48,7 +51,6 @@ export function createControlPlane(scope: Scope, input: ClusterInput): eks.Clust
       corednsAddonOptions: { enabled: false },
       providerCredentialOpts: {},
       enabledClusterLogTypes: spec.logs.types,
-      encryptionConfigKeyArn: secretsKey(scope, spec),
       deletionProtection: spec.deletionProtection,
       upgradePolicy: { supportType: spec.supportPolicy },
       tags: { Name: spec.name, ...scope.tags(), [TAG.state]: spec.state },

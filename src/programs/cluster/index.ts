@@ -10,7 +10,7 @@ import type { ClusterContext } from "./context.ts";
 import { createControlPlane } from "./control-plane.ts";
 import { createFargateProfile } from "./fargate.ts";
 import { createIntegrations } from "./integrations.ts";
-import { createKarpenterQueue } from "./karpenter.ts";
+import { createKarpenterQueue, tagSecurityGroupForKarpenter } from "./karpenter.ts";
 import { createManagedGroup } from "./managed.ts";
 import { createSelfManagedGroup } from "./self-managed.ts";
 
@@ -45,6 +45,7 @@ export function clusterProgram(input: ClusterInput, exchange: Exchange): Pending
     createAddon(context, addon, [...compute, ...standalone]);
   createPodIdentities(context);
   createIntegrations(context, groups);
+  tagSecurityGroupForKarpenter(context);
   if (spec.karpenter) createKarpenterQueue(context, spec.karpenter.queueName);
 
   return {

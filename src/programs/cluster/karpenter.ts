@@ -1,6 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { physicalName } from "../../model/names.ts";
+import { KARPENTER_DISCOVERY_TAG, physicalName } from "../../model/names.ts";
+import { karpenterDiscovery } from "../../model/spec-queries.ts";
 import type { ClusterContext } from "./context.ts";
 
 /** The events on which Karpenter drains a node before it is lost. */
@@ -12,12 +13,14 @@ const WARNINGS = {
   reservation: ["aws.ec2", "EC2 Capacity Reservation Instance Interruption Warning"],
 };
 
-export function createKarpenterQueue({ spec, cluster, tags, provider }: ClusterContext, name: string): void {
-  new aws.ec2.Tag(
-    "karpenter-discovery",
-    { resourceId: cluster.clusterSecurityGroupId, key: "karpenter.sh/discovery", value: spec.name },
-    { provider },
-  );
+export function tagSecurityGroupForKarpenter({ spec, cluster, provider }: ClusterContext): void {
+  const value = karpenterDiscovery(spec);
+  if (!value) return;
+  const args = { resourceId: cluster.clusterSecurityGroupId, key: KARPENTER_DISCOVERY_TAG, value };
+  new aws.ec2.Tag("karpenter-discovery", args, { provider });
+}
+
+export function createKarpenterQueue({ spec, tags, provider }: ClusterContext, name: string): void {
   const queue = new aws.sqs.Queue(
     "karpenter",
     { name, messageRetentionSeconds: 300, sqsManagedSseEnabled: true, tags: tags() },

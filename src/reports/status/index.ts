@@ -6,6 +6,7 @@ import { isReady, type KubeNode, kubeClient } from "../../kube/client.ts";
 import { countNodes } from "../../kube/ready.ts";
 import type { Problem } from "../../model/errors.ts";
 import type { GroupSpec, Spec } from "../../model/spec.ts";
+import { grantedOutsideConfig } from "../outside-config.ts";
 import { explainGroups, missingEntries, withoutGroups } from "./causes.ts";
 import { type HealthIssue, type ObservedGroup, observeAddon, observeGroups, stateOf } from "./observe.ts";
 import { problemOf, type StatusInput } from "./remedies.ts";
@@ -88,7 +89,7 @@ export async function readStatus(input: Recorded): Promise<Status> {
   const { aws, spec, converged, commandFor } = input;
   const { name, region } = spec;
   const reading = describeControlPlane(aws, name);
-  const [cluster, nodes, support, groups, entries, addons, addonUpgrades] = await Promise.all([
+  const [cluster, nodes, support, groups, entries, addons, addonUpgrades, granted] = await Promise.all([
     reading,
     reading.then((it) => readNodes(aws, it)),
     reading.then((it) => (it?.version ? unless(readSupport(aws, it.version), isDenied) : undefined)),
@@ -96,6 +97,7 @@ export async function readStatus(input: Recorded): Promise<Status> {
     missingEntries(input),
     Promise.all(spec.addons.map((addon) => observeAddon(aws, name, addon.name))),
     Promise.all(spec.addons.map((addon) => unless(newerAddonVersion(aws, addon, spec.version), isDenied))),
+    reading.then((it) => grantedOutsideConfig(aws, spec, it)),
   ]);
   const controlPlane = {
     state: stateOf(cluster?.status),
@@ -153,6 +155,7 @@ export async function readStatus(input: Recorded): Promise<Status> {
     }),
     problems,
     notes: [
+      ...granted,
       ...(Array.isArray(nodes) ? [] : [UNREAD[nodes]]),
       ...(converged ? [] : [`The last run has not finished. If it has stopped, run: ${commandFor("up")}`]),
     ],

@@ -20,6 +20,7 @@ import { arnOf, type Call, type Checked, type ClusterState, type Handlers, type 
 import { refresh, sync } from "./sync.ts";
 import { checkedTags } from "./tags.ts";
 import { startUpdate } from "./updates.ts";
+import { minorOf } from "./versions.ts";
 import { clusterOf, liveClusterOf } from "./world.ts";
 
 const CREATE_SECONDS: Record<string, number> = {
@@ -226,6 +227,8 @@ export const addonHandlers: Handlers = {
     const offer = offerOf(call, addonName);
     const { data } = addon;
     await check(cluster, offer, addon, input);
+    if (addonName === "vpc-cni" && addonVersion && Math.abs(minorOf(addonVersion) - minorOf(data.addonVersion)) > 1)
+      throw invalid("Updating VPC-CNI can only go up or down 1 minor version at a time");
     if (data.status?.endsWith("ING"))
       throw inUse(`Addon ${addonName} cannot be updated as it is currently in ${data.status} state`);
     return startUpdate(call.world, cluster, {
@@ -240,7 +243,8 @@ export const addonHandlers: Handlers = {
       },
       async apply() {
         data.addonVersion = addonVersion ?? data.addonVersion;
-        data.serviceAccountRoleArn = (serviceAccountRoleArn ?? data.serviceAccountRoleArn) || undefined;
+        // An update that names no role leaves the add-on with the node's.
+        data.serviceAccountRoleArn = serviceAccountRoleArn;
         if (configurationValues !== undefined) data.configurationValues = configurationValues || undefined;
         data.modifiedAt = new Date();
         if (input.podIdentityAssociations) setAssociations(cluster, addon, input.podIdentityAssociations);

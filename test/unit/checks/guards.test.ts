@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { fixedInVpc } from "../../../src/checks/fixed.ts";
-import { cautions, GUARDS } from "../../../src/checks/guards.ts";
+import { GUARDS } from "../../../src/checks/guards.ts";
 import { assertOurs } from "../../../src/checks/ownership.ts";
 import { roleArnOf } from "../../../src/model/spec-queries.ts";
 import { ACCOUNT, makeConfig, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
@@ -115,13 +115,6 @@ test("a change that leaves no administrator of the whole cluster is refused", as
 
 test("a node role cannot be a user too", async () => {
   expect(await refusedSettings({}, { iam: { nodeRoleArn: role("deployer") } })).toEqual(["iam.nodeRoleArn"]);
-});
-
-test("removing the last managed group of a shared role is called out", async () => {
-  const own = { name: "own", type: "self-managed" };
-  const iam = { nodeRoleArn: role("nodes") };
-  const [note] = cautions(await input({ iam, nodeGroups: [{ name: "a" }, own] }, { iam, nodeGroups: [own] }));
-  expect(note.message).toContain(role("nodes"));
 });
 
 test.each([

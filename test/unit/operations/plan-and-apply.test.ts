@@ -52,7 +52,7 @@ test("a change is asked about, and is recorded as wanted under the lock and as a
 
   expect(host.questions).toEqual(["Apply these changes to minimal?"]);
   expect(host.events).toContainEqual(expect.objectContaining({ type: "stage", title: "Cluster", status: "done" }));
-  expect(world.runs).toEqual(["refresh cluster", "preview cluster", "up cluster"]);
+  expect(world.runs).toEqual(["refresh cluster", "preview cluster", "resize to 3", "up cluster"]);
   expect(during).toMatchObject({
     lock: { command: "up" },
     record: {

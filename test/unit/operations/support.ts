@@ -27,6 +27,15 @@ vi.mock("../../../src/kube/client.ts", async (original) => ({
   ...(await original()),
   kubeClient: () => ({ reachable: async () => current.world.reach, listNodes: async () => [] }),
 }));
+vi.mock("../../../src/aws/iam-facts.ts", () => ({ principalCreated: async () => undefined }));
+vi.mock("../../../src/stacks/recover/take-over.ts", () => ({
+  takeOverExisting: async (_, diff) => ({ diff, takenOver: [] }),
+}));
+vi.mock("../../../src/aws/access-entries.ts", () => ({ describeAccessEntry: async () => ({}) }));
+vi.mock("../../../src/aws/group-sizes.ts", () => ({
+  readGroupSize: async () => ({ min: 1, max: 4, desired: current.world.live.sizes.default, instances: [] }),
+  setGroupSize: async (_, size) => void current.world.runs.push(`resize to ${size.desired}`),
+}));
 vi.mock("../../../src/kube/ready.ts", () => ({ waitForNodes: async () => ({ status: "ready", groups: [] }) }));
 vi.mock("../../../src/reports/cost/index.ts", () => ({ startCost: () => ({ report: async () => undefined }) }));
 

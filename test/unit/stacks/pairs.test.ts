@@ -110,7 +110,7 @@ test("no accepted change replaces the cluster or anything in place, or removes s
       const now = after.get(name);
       if (now || ["Cluster", "Vpc", "Subnet", "Key"].includes(kind)) expect(now?.id, `${name} stays`).toBe(id);
       if (kind !== "Cluster") continue;
-      if (inputs.encryptionConfigKeyArn) expect(now.inputs.encryptionConfigKeyArn).toBe(inputs.encryptionConfigKeyArn);
+      if (inputs.encryptionConfig) expect(now.inputs.encryptionConfig).toEqual(inputs.encryptionConfig);
       const [was, is] = [inputs, now.inputs].map(({ computeConfig }) => computeConfig.nodeRoleArn);
       if (was && is) expect(is).toBe(was);
     }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { upgradeRoute } from "../../../src/operations/upgrade-route.ts";
-import { removalsOf } from "../../../src/reports/effects.ts";
+
 import { TYPE } from "../../../src/resources/index.ts";
 import { assertAgreed, assertSafe } from "../../../src/stacks/safety.ts";
 import { allResources } from "../../../src/state/checkpoint.ts";
@@ -88,36 +88,6 @@ describe("the gate", () => {
     ["replace", TYPE.nodeGroup, "would-stop-nodes"],
   ])("refuses to %s %s", ([action, type, code]) => {
     expect(() => assertSafe(planOf(step(action, type)))).toThrow(expect.objectContaining({ code, exitCode: 2 }));
-  });
-
-  test.for([
-    [undefined, ["a"], 1],
-    [["a", "b"], ["a"], 1],
-    [["a"], ["a", "b"], 0],
-    [["a"], undefined, 0],
-  ])("counts access that goes from namespaces %j to %j as %i removals", ([before, after, count]) => {
-    const scope = (namespaces) => ({ accessScope: { type: namespaces ? "namespace" : "cluster", namespaces } });
-    const plan = planOf({ ...step("replace", TYPE.accessPolicy), oldInputs: scope(before), inputs: scope(after) });
-    expect(removalsOf({ ...plan, spec: {} })).toHaveLength(count);
-  });
-
-  test("counts lost groups, identity providers and listed entries, and not a node role's entry", () => {
-    const entry = (action, name, revision, rest) => ({
-      ...step(action, TYPE.accessEntry, name),
-      inputs: { principalArn: `:${name}`, tags: { "eks-install:revision": revision } },
-      ...rest,
-    });
-    const plan = planOf(
-      entry("delete", "listed", "unnamed ungrouped"),
-      entry("delete", "nodes", "AROA123"),
-      entry("replace", "dev", "unnamed ungrouped", { oldInputs: { kubernetesGroups: ["dev"] } }),
-      step("delete", TYPE.identityProvider),
-    );
-    expect(removalsOf({ ...plan, spec: {} })).toEqual([
-      "access for listed",
-      "part of access for dev",
-      expect.stringMatching(/identity provider/),
-    ]);
   });
 
   test("stops a second plan that takes away more than the first", () => {

@@ -7,7 +7,7 @@ const KUBERNETES_VERSION = "4.19.0";
 
 export const cluster: Component = {
   required: ["name", "serviceRole", "subnetIds", "version", "vpcId"],
-  optional: ["deletionProtection", "enabledClusterLogTypes", "encryptionConfigKeyArn", "tags", "upgradePolicy"],
+  optional: ["deletionProtection", "enabledClusterLogTypes", "tags", "upgradePolicy"],
   fixed: {
     authenticationMode: "API",
     bootstrapSelfManagedAddons: false,
@@ -54,7 +54,6 @@ export const cluster: Component = {
 class KubernetesProvider extends pulumi.ProviderResource {}
 
 function controlPlaneProps(name: string, args: pulumi.Inputs): pulumi.Inputs {
-  const keyArn = args.encryptionConfigKeyArn;
   return {
     name: args.name,
     version: args.version,
@@ -63,7 +62,6 @@ function controlPlaneProps(name: string, args: pulumi.Inputs): pulumi.Inputs {
     bootstrapSelfManagedAddons: false,
     deletionProtection: args.deletionProtection,
     enabledClusterLogTypes: args.enabledClusterLogTypes,
-    encryptionConfig: keyArn ? { provider: { keyArn }, resources: ["secrets"] } : undefined,
     upgradePolicy: args.upgradePolicy,
     tags: pulumi.output(args.tags).apply((tags) => ({ Name: `${name}-eksCluster`, ...tags })),
     vpcConfig: { subnetIds: args.subnetIds },
