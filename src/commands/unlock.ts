@@ -1,11 +1,17 @@
+import { assertAccount } from "../aws/session.ts";
 import { Refusal } from "../model/errors.ts";
 import { requireConsent } from "../operations/consent.ts";
 import { describeHolder, LOCK_KEY, livePids, readLock } from "../state/lock.ts";
+import { latestRevision, readRecord } from "../state/record.ts";
+import { unlessDamaged } from "../state/stored-json.ts";
 import type { Command } from "../ui/invocation.ts";
-import { openNamedCluster } from "./cluster.ts";
+import { locateCluster } from "./cluster.ts";
 
 export const unlock: Command = async (invocation) => {
-  const { name, store } = await openNamedCluster(invocation);
+  const { name, aws, store } = await locateCluster(invocation);
+  // Whatever left the lock may have damaged the record too.
+  const record = await unlessDamaged(readRecord(store));
+  assertAccount(aws, name, record && latestRevision(record).spec.account);
   const engine = store.within(".pulumi/locks");
   const [holder, engineLocks] = await Promise.all([readLock(store), engine.keys()]);
   if (!holder && engineLocks.length === 0) return { json: { name, unlocked: false }, text: `${name} is not locked.` };

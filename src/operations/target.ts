@@ -4,7 +4,9 @@ import { Refusal } from "../model/errors.ts";
 import type { Run } from "../stacks/run.ts";
 import { withRun } from "../stacks/run.ts";
 import type { Snapshot } from "../stacks/snapshot.ts";
-import { controlPlaneOf } from "../state/checkpoint.ts";
+import { awsResources, controlPlaneOf } from "../state/checkpoint.ts";
+import { RESTORE_FROM_BUCKET } from "../state/copies.ts";
+import { isFinished } from "../state/record.ts";
 import type { ClusterRecord } from "../state/record-schema.ts";
 import type { Store } from "../state/store/types.ts";
 
@@ -35,11 +37,20 @@ export function withTarget<T>(
   );
 }
 
-/** Without this refusal, the plan would be to make a cluster that exists. */
-export function assertStateHolds({ name, store }: ClusterRef, live: Live, { stored, current }: Snapshot): void {
-  // It may have been adopted or deleted since either was read.
-  if (!live.cluster || controlPlaneOf(stored) || controlPlaneOf(current)) return;
-  throw new Refusal("state-damaged", `${name} exists, but the state at ${store.url} does not hold it.`, {
-    hint: "Restore the previous versions of the files under .pulumi/stacks: the default bucket keeps them for 90 days.",
+/** Without this refusal, `up` would make again what exists, and `destroy` would leave it. */
+export function assertStateHolds({ name, store }: ClusterRef, live: Live, snapshot: Snapshot): void {
+  const { record, stored, current } = snapshot;
+  // Something may have been adopted or deleted since either was read.
+  const lacksControlPlane = live.cluster && !controlPlaneOf(stored) && !controlPlaneOf(current);
+  const ids = [stored, current].flatMap(({ cluster }) => awsResources(cluster)).map(({ id }) => id);
+  // A preview may meet a run that is making a group.
+  const groups = record && isFinished(record) ? live.groups : [];
+  const lacking = groups.filter(({ awsName }) => !ids.includes(awsName) && !ids.includes(`${name}:${awsName}`));
+  if (!lacksControlPlane && lacking.length === 0) return;
+  const what = lacksControlPlane ? "control plane" : `node group ${lacking.map((group) => group.name).join(", ")}`;
+  throw new Refusal("state-damaged", `${name} exists, but the state at ${store.url} does not hold its ${what}.`, {
+    hint:
+      `Restore the latest versions of the files under .pulumi/stacks: ${RESTORE_FROM_BUCKET}. ` +
+      `If there are none, delete the ${what} yourself and run this again.`,
   });
 }

@@ -14,11 +14,15 @@ import {
   writeCheckpoints,
 } from "../state/checkpoint.ts";
 import { withoutForeignResources } from "../state/checkpoint-edits.ts";
+import { assertNoStacksRemain, lostResourcesRefusal, readNewerCopy } from "../state/damage.ts";
 import { driftBetween } from "../state/drift.ts";
 import { readLock, withLock } from "../state/lock.ts";
 import { withoutOthersTags } from "../state/other-tags.ts";
-import { readRecord, vouchedSpec } from "../state/record.ts";
+import { latestRevision, readRecord, vouchedSpec } from "../state/record.ts";
+import { copyRecord, describeRecordMismatch } from "../state/record-copy.ts";
 import type { ClusterRecord } from "../state/record-schema.ts";
+import type { Store } from "../state/store/types.ts";
+import { type Evidence, findLostResources } from "./recover/lost-resources.ts";
 import { refresh } from "./refresh.ts";
 import type { Run } from "./run.ts";
 
@@ -34,6 +38,10 @@ export interface Snapshot {
 
 export async function takeSnapshot(run: Run, record: ClusterRecord | undefined): Promise<Snapshot> {
   const [stored] = await Promise.all([readCheckpoints(run.store), record && waitForRunningDeletion(run)]);
+  if (!record) await assertNoStacksRemain(run.store, stored);
+  // The history is read while the refresh runs.
+  const history = perStack(async (stack) => record && readNewerCopy(run.store, stack, stored[stack]));
+  history.catch(() => {});
   const recovered = await perStack(async (stack) => {
     if (pendingOperations(stored[stack]).length === 0) return stored[stack];
     const { resolvePendingOperations } = await import("./recover/pending-operations.ts");
@@ -45,10 +53,28 @@ export async function takeSnapshot(run: Run, record: ClusterRecord | undefined):
   const current = await perStack(async (stack) =>
     withoutOthersTags(withoutForeignResources(refreshed[stack], stored[stack]), recovered[stack]),
   );
+  if (record) await checkForDamage(run, record, { stored, current, newer: await history });
   await writeCheckpoints(run.scratch, current);
   const drift = await perStack(async (stack) => driftBetween(withoutOthersTags(stored[stack]), current[stack]));
   return { record, vouched: vouchedSpec(record, stored), stored, current, drift };
 }
+
+/** Refuses stack files that have lost resources. A record from another run only costs the short cuts, and is noted. */
+async function checkForDamage(run: Run, record: ClusterRecord, evidence: Omit<Evidence, "spec">): Promise<void> {
+  const { store, host } = run;
+  const { stored } = evidence;
+  const [lost, mismatch] = await Promise.all([
+    findLostResources(run, { ...evidence, spec: latestRevision(record).spec }),
+    describeRecordMismatch(store, record, stored),
+  ]);
+  // Files that are read while another run writes them need not fit together.
+  if ((lost.length === 0 && !mismatch) || !(await isAsRead(store, { record, stored }))) return;
+  if (lost.length > 0) throw lostResourcesRefusal(store, stored, lost);
+  if (mismatch) host.notify({ type: "note", level: "warning", message: mismatch });
+}
+
+const isAsRead = async (store: Store, { record, stored }: Pick<Snapshot, "record" | "stored">): Promise<boolean> =>
+  isDeepStrictEqual(await Promise.all([readRecord(store), readCheckpoints(store)]), [record, stored]);
 
 export const storedOutputs = ({ current }: Snapshot): Outputs => ({
   iam: outputsOf(current, "iam"),
@@ -78,14 +104,14 @@ export async function whileLocked<T>(
   if (!snapshot.record) await store.prepare();
   let begun = false;
   return withLock(store, name, { command, principal: run.aws.callerArn, pids }, async () => {
-    const now = await Promise.all([readRecord(store), readCheckpoints(store)]);
-    if (!isDeepStrictEqual(now, [snapshot.record, snapshot.stored])) {
+    if (!(await isAsRead(store, snapshot))) {
       throw new Refusal("state-changed", `Another run changed ${name} after this one read its state.`, {
         hint: "Run the command again to see a plan for the cluster as it is now.",
       });
     }
     begun = true;
-    return work();
+    // The record itself is stored by then, so a copy that fails is no reason to fail the run.
+    return work().finally(() => copyRecord(store).catch(() => {}));
   }).catch((error: unknown) => {
     // A refusal's exit code says that nothing has changed.
     throw begun && error instanceof Refusal ? new Failure(error.code, error.message, error) : error;

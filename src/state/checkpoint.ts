@@ -25,6 +25,7 @@ export interface Checkpoint {
   checkpoint: {
     stack: string;
     latest?: {
+      manifest?: { time?: string };
       secrets_providers?: { state?: { salt?: string } };
       resources?: StateResource[];
       pending_operations?: PendingOperation[];
@@ -60,10 +61,16 @@ export async function perStack<T>(make: (stack: StackName) => Promise<T>): Promi
   return Object.fromEntries(entries);
 }
 
-/** A stack without a file has an empty checkpoint. One that we may misread or spoil by an edit is refused. */
+/** A stack without a file has an empty checkpoint. */
 export async function readCheckpoint(store: Store, stack: StackName): Promise<Checkpoint> {
-  const file = await readStoredJson(store, checkpointKey(stack));
-  if (!file) return { version: 3, checkpoint: { stack: `organization/${PROJECT}/${stack}` } };
+  const stored = await readCheckpointAt(store, checkpointKey(stack));
+  return stored ?? { version: 3, checkpoint: { stack: `organization/${PROJECT}/${stack}` } };
+}
+
+/** A checkpoint that we may misread, or spoil by an edit, is refused. */
+export async function readCheckpointAt(store: Store, key: string): Promise<Checkpoint | undefined> {
+  const file = await readStoredJson(store, key);
+  if (!file) return undefined;
   const { version, features = [] } = file.checked(header);
   const unknown = features.filter((feature) => !FEATURES.includes(feature));
   if (!VERSIONS.includes(version) || unknown.length > 0) {

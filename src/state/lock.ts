@@ -1,28 +1,37 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
+import * as z from "zod";
 import { Refusal } from "../model/errors.ts";
 import type { Store } from "./store/types.ts";
 
 export const LOCK_KEY = "lock.json";
 
-export interface Holder {
-  id: string;
-  command: string;
-  principal: string;
-  host: string;
+const holderSchema = z.object({
+  id: z.string(),
+  command: z.string(),
+  principal: z.string(),
+  host: z.string(),
   /** The CLI's and its workers', which finish what is in flight after it has gone. */
-  pids: number[];
-  since: string;
-}
+  pids: z.array(z.int().positive()),
+  since: z.string(),
+});
 
+export type Holder = z.infer<typeof holderSchema> & { isDamaged?: true };
+
+/** A lock that cannot be read still holds. A kill or a full disk can leave one that was opened and not written whole. */
 export async function readLock(store: Store): Promise<Partial<Holder> | undefined> {
   const text = await store.read(LOCK_KEY);
-  // A kill can leave a file that was opened and never written.
-  return text === undefined ? undefined : JSON.parse(text || "{}");
+  if (text === undefined) return undefined;
+  try {
+    return holderSchema.partial().parse(JSON.parse(text));
+  } catch {
+    return { isDamaged: true };
+  }
 }
 
-export function describeHolder({ command, principal, host, since }: Partial<Holder>): string {
+export function describeHolder({ command, principal, host, since, isDamaged }: Partial<Holder>): string {
+  if (isDamaged) return `an unknown run, whose ${LOCK_KEY} is damaged`;
   if (!since) return "an unknown run";
   const seconds = Math.max(0, Math.round((Date.now() - Date.parse(since)) / 1000));
   const age = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;

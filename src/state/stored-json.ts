@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { Refusal } from "../model/errors.ts";
+import { howToRestore, RESTORE_FROM_BUCKET } from "./copies.ts";
 import type { Store } from "./store/types.ts";
 
 export interface StoredJson {
@@ -13,23 +14,28 @@ export async function readStoredJson(store: Store, key: string): Promise<StoredJ
   const text = await store.read(key);
   if (text === undefined) return undefined;
   const url = `${store.url}/${key}`;
-  const damaged = (fault: string, cause: unknown): Refusal =>
-    new Refusal("state-damaged", `${url} is damaged: ${fault}.`, {
-      hint: "Restore its previous version: the default bucket keeps them for 90 days.",
-      cause,
-    });
+  const damaged = (fault: string, hint: string, cause: unknown): Refusal =>
+    new Refusal("state-damaged", `${url} is damaged: ${fault}.`, { hint, cause });
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (cause) {
-    throw damaged("it is not whole JSON", cause);
+    throw damaged("it is not whole JSON", await howToRestore(store, key), cause);
   }
   return {
     url,
     checked<T>(schema: z.ZodType<T>): T {
       const { error } = schema.safeParse(value);
-      if (error) throw damaged(`${error.issues[0]?.path.join(".") || "its content"} is missing or wrong`, error);
-      return value as T;
+      if (!error) return value as T;
+      const fault = `${error.issues[0]?.path.join(".") || "its content"} is missing or wrong`;
+      throw damaged(fault, `Undo the edit, or restore its previous version: ${RESTORE_FROM_BUCKET}.`, error);
     },
   };
 }
+
+/** The result of a read that a command can do without, or undefined where the file is damaged or of an unknown kind. */
+export const unlessDamaged = <T>(read: Promise<T>): Promise<T | undefined> =>
+  read.catch((error: unknown) => {
+    if (error instanceof Refusal && /^state-(damaged|unsupported|too-new)$/.test(error.code)) return undefined;
+    throw error;
+  });

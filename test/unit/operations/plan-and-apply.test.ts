@@ -150,7 +150,8 @@ test("the warnings among EKS's insights are part of the plan", async () => {
 /** Its nodes lag behind the control plane, so an upgrade to 1.37 takes two steps. */
 async function laggingWorld() {
   const world = await openWorld();
-  world.live.groups = [{ name: "default", version: "1.35" }];
+  const awsName = world.step("update", TYPE.nodeGroup).inputs.nodeGroupName;
+  world.live.groups = [{ name: "default", awsName, version: "1.35" }];
   return world;
 }
 
