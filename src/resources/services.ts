@@ -1,5 +1,4 @@
-import { isDenied, isNotFound, unless } from "../aws/errors.ts";
-import { collect } from "../aws/pages.ts";
+import { unless } from "../aws/errors.ts";
 import type { Aws } from "../aws/session.ts";
 import type { Effect } from "../model/effects.ts";
 import { loses } from "../model/effects.ts";
@@ -31,19 +30,10 @@ const ruleArns = (place: Place): string[] => [arnIn(place, "events")(`rule/${nam
 const forKarpenter = (service: string, names: string, arns: (place: Place) => string[]) =>
   ifAny(hasKarpenter, (spec) => statement("KeepKarpentersQueue", actions(service, names), arns(spec)));
 
-/** A key has no name, and KMS cannot list keys by tag. */
+/** The newest, since an earlier cluster of this name may have left a key with the same tags. */
 async function findKey(inputs: Properties, aws: Aws): Promise<string | undefined> {
-  const { DescribeKeyCommand, KMSClient, ListResourceTagsCommand, paginateListKeys } = await kms();
-  const client = aws.client(KMSClient);
-  for (const { KeyId } of await collect(paginateListKeys({ client }, {}), (page) => page.Keys)) {
-    const key = (await unless(client.send(new DescribeKeyCommand({ KeyId })), isDenied, isNotFound))?.KeyMetadata;
-    if (key?.Description !== inputs.description || key?.KeyState !== "Enabled") continue;
-    const { Tags = [] } = await client.send(new ListResourceTagsCommand({ KeyId }));
-    const has = ([name, value]: [string, string]): boolean =>
-      Tags.some((tag) => tag.TagKey === name && tag.TagValue === value);
-    if (Object.entries(identifyingTags(inputs)).every(has)) return KeyId;
-  }
-  return undefined;
+  const { keysTagged } = await import("../aws/leftovers/keys.ts");
+  return (await keysTagged(aws, identifyingTags(inputs)))[0];
 }
 
 /** A retention of 0 days is for ever. */

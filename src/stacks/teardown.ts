@@ -1,5 +1,4 @@
 import { deleteControlPlane } from "../aws/control-plane.ts";
-import { removeLogGroup } from "../aws/leftovers/index.ts";
 import { stage } from "../model/host.ts";
 import type { StateResource } from "../model/resource.ts";
 import type { Spec } from "../model/spec.ts";
@@ -19,7 +18,7 @@ import {
 import { withoutControlPlane, withoutProtection } from "../state/checkpoint-edits.ts";
 import { STACK_TITLES } from "./apply-stack.ts";
 import { showSteps, typicalSeconds } from "./progress.ts";
-import { removeDuplicateNetworkResources } from "./recover/duplicates.ts";
+import { removeDuplicateKeys, removeDuplicateNetworkResources } from "./recover/duplicates.ts";
 import type { Run } from "./run.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -28,7 +27,9 @@ const isDestroyed =
   (resource: StateResource): boolean =>
     rowOf(resource)?.destroyed === when;
 
-interface Hooks {
+export interface TeardownHooks {
+  /** Whether anyone but the cluster may be using the routes, gateways and endpoints of a VPC that we made. */
+  isNetworkShared(): Promise<boolean>;
   /** Removes what the cluster's controllers made, once they can no longer make it again. */
   removeLeftovers(): Promise<void>;
   /** The provider would try a blocked subnet for 20 minutes without saying what it waits for. */
@@ -36,8 +37,14 @@ interface Hooks {
 }
 
 /** Removes the stacks in reverse order. One that fails to go stops the rest, so its roles stay. */
-export async function destroyStacks(run: Run, { current }: Snapshot, spec: Spec, hooks: Hooks): Promise<void> {
+export async function destroyStacks(
+  run: Run,
+  { current, record }: Snapshot,
+  spec: Spec,
+  hooks: TeardownHooks,
+): Promise<void> {
   const { aws, name, store, host, signal } = run;
+  const specs = [spec, record?.applied?.spec ?? spec];
 
   async function destroyStack(stack: StackName, title = STACK_TITLES[stack], targets?: string[]): Promise<void> {
     if (allResources(current[stack]).length === 0) return;
@@ -55,10 +62,15 @@ export async function destroyStacks(run: Run, { current }: Snapshot, spec: Spec,
     if (targets.length > 0) await destroyStack(stack, title, targets);
   }
 
+  /** The way out goes early only to save time. A neighbour keeps it for as long as the VPC stays. */
+  async function destroyWayOut(): Promise<void> {
+    if (!(await hooks.isNetworkShared())) await destroyPart("network", "Routes and gateways", "beside-control-plane");
+  }
+
   async function destroyCluster(): Promise<void> {
     await destroyPart("cluster", "Nodes", "before-control-plane");
     // Whatever fails here is tried again, and reported, with the rest of its stack.
-    const gateways = destroyPart("network", "Routes and gateways", "beside-control-plane").catch(() => {});
+    const gateways = destroyWayOut().catch(() => {});
     const queues = destroyPart("cluster", "Karpenter's queue", "beside-control-plane").catch(() => {});
     try {
       // The engine would delete each access entry and add-on first, and its provider would sleep for about a minute.
@@ -74,6 +86,7 @@ export async function destroyStacks(run: Run, { current }: Snapshot, spec: Spec,
       const rest = withoutControlPlane(await readCheckpoint(store, "cluster"));
       await writeCheckpoints(store, { cluster: rest });
       await destroyStack("cluster");
+      if (specs.some(({ encryption }) => encryption === true)) await removeDuplicateKeys(run);
     } finally {
       await Promise.all([gateways, queues]);
     }
@@ -88,5 +101,4 @@ export async function destroyStacks(run: Run, { current }: Snapshot, spec: Spec,
   const destroy = { cluster: destroyCluster, network: destroyNetwork, iam: () => destroyStack("iam") };
   await writeCheckpoints(store, await perStack(async (stack) => withoutProtection(current[stack])));
   for (const stack of STACKS.toReversed()) await destroy[stack]();
-  await removeLogGroup(aws, name);
 }

@@ -2,9 +2,12 @@ import { EC2 } from "@aws-sdk/client-ec2";
 import { EKS } from "@aws-sdk/client-eks";
 import { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { IAM } from "@aws-sdk/client-iam";
+import { KMS } from "@aws-sdk/client-kms";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { findBlockers, findLeftovers, removeLeftovers, removeLogGroup } from "../../src/aws/leftovers/index.ts";
+import { findLeftovers, removeLeftovers, removeLogGroup } from "../../src/aws/leftovers/index.ts";
+import { findOccupants, neighboursAmong } from "../../src/aws/leftovers/occupants.ts";
 import { type Aws, connect } from "../../src/aws/session.ts";
+import { findCreated, TYPE } from "../../src/resources/index.ts";
 import { tagList } from "../rig/eks/account.ts";
 import { makeFoundation, trustOf } from "./rig/eks-foundation.ts";
 import { succeed, useRig } from "./support/rig.ts";
@@ -52,7 +55,7 @@ describe("in a VPC that another cluster lives in", () => {
   });
 
   const controllersOf = (name) => rig.eks.leftovers("prod-2", { as: name });
-  const scopeOf = (name, more) => ({ name, vpcId, vpcIsOurs: false, ...more });
+  const scopeOf = (name, more) => ({ name, vpcId, vpcIsOurs: false, createdAt: new Date(0), ...more });
   const found = async (scope) => (await findLeftovers(aws, scope)).leftovers.map(({ id }) => id);
   const remove = (scope) =>
     removeLeftovers(aws, { deleteVolumes: false, ...scope }, run).finally(() => removeLogGroup(aws, scope.name));
@@ -64,6 +67,11 @@ describe("in a VPC that another cluster lives in", () => {
   async function makeGroup(GroupName, tags = { team: "other" }, VpcId = vpcId) {
     const TagSpecifications = [{ ResourceType: "security-group", Tags: tagList(tags) }];
     return (await ec2.createSecurityGroup({ VpcId, GroupName, Description: GroupName, TagSpecifications })).GroupId;
+  }
+
+  async function makeInterface(Description, Groups) {
+    const [{ SubnetId }] = (await ec2.describeSubnets({ Filters: [{ Name: "vpc-id", Values: [vpcId] }] })).Subnets;
+    return (await ec2.createNetworkInterface({ SubnetId, Description, Groups })).NetworkInterface;
   }
 
   test("only what is this cluster's alone goes, and its volumes only when asked", async () => {
@@ -128,13 +136,56 @@ describe("in a VPC that another cluster lives in", () => {
     await expect(remove(scope)).rejects.toMatchObject({ code: "leftovers-remain" });
     expect(await found(scope)).toContain(classic.securityGroupId);
     expect(await found(scope)).not.toContain(classic.name);
-    expect(await findBlockers(aws, vpcId)).toContain(`security group ${database} (database)`);
+    expect(neighboursAmong(await findOccupants(aws, scope))).toContainEqual({
+      owner: "neighbour",
+      title: `security group ${database} (database)`,
+    });
 
     const Attributes = [{ Key: "deletion_protection.enabled", Value: "false" }];
     await elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn: arn, Attributes });
     await ec2.deleteSecurityGroup({ GroupId: database });
     await remove(scope);
     expect(await found(scope)).toEqual([]);
+  });
+
+  test("a security group that a neighbour uses is named at once", async () => {
+    const GroupId = await makeGroup("k8s-elb-lent", { "kubernetes.io/cluster/lent": "owned" });
+    const { NetworkInterfaceId } = await makeInterface("EFS mount target", [GroupId]);
+    const neighbours = neighboursAmong(await findOccupants(aws, scopeOf("lent")));
+    await expect(remove(scopeOf("lent", { neighbours }))).rejects.toMatchObject({
+      problems: [{ message: expect.stringContaining(`${NetworkInterfaceId} (EFS mount target) uses it`) }],
+    });
+  });
+
+  test("what the cluster holds in the VPC is told from what its neighbours hold", async () => {
+    const [own, near] = [await makeGroup("eks-cluster-sg-web-7"), await makeGroup("eks-cluster-sg-web-2-7")];
+    const cases = [
+      ["Amazon EKS web", [own], "cluster"],
+      ["ELB app/k8s-deleted/1f", undefined, "cluster"],
+      ["a pod on Fargate", [own], "unknown"],
+      ["a pod of web-2 on Fargate", [near], "neighbour"],
+    ];
+    for (const [description, groups] of cases) await makeInterface(description, groups);
+    const { name } = await controllersOf("web-2").classicLoadBalancer();
+    rig.faults.deny("ec2:DescribeVpnGateways");
+
+    const notes = new Set<string>();
+    const spec = { nodeGroups: [{ type: "fargate" }] };
+    const occupants = await findOccupants(aws, scopeOf("web", { spec }), notes);
+    const ownerOf = (text) => occupants.find(({ title }) => title.includes(text))?.owner;
+    for (const [description, , owner] of cases) expect(ownerOf(`(${description})`), description).toBe(owner);
+    expect([ownerOf(`load balancer ${name}`), ownerOf("cluster prod-2")]).toEqual(["neighbour", "neighbour"]);
+    expect([...notes]).toEqual([expect.stringContaining("may not list VPN gateways")]);
+  });
+
+  test("after a kill the newest key with our tags is taken over, and not an earlier cluster's", async () => {
+    const tags = { Name: "eks-install-web-secrets", "eks-install:cluster": "web" };
+    const Tags = Object.entries(tags).map(([TagKey, TagValue]) => ({ TagKey, TagValue }));
+    const makeKey = () => new KMS(rig.clientConfig()).createKey({ Description: "web", Tags });
+    await makeKey();
+    await new Promise((resolve) => setTimeout(resolve, 1100));
+    const { KeyId } = (await makeKey()).KeyMetadata;
+    expect(await findCreated(aws, { type: TYPE.key, inputs: { description: "web", tags } })).toEqual({ id: KeyId });
   });
 
   test("what is still in use is waited for, and what may not be listed is noted", async () => {

@@ -2,17 +2,17 @@ import { CloudWatchLogsClient, DeleteLogGroupCommand } from "@aws-sdk/client-clo
 import { Failure, Interrupted, messageOf, type Problem } from "../../model/errors.ts";
 import type { Host } from "../../model/host.ts";
 import { logGroupName } from "../../model/names.ts";
-import { isDenied, isNotFound, unless } from "../errors.ts";
+import { isNotFound, unless } from "../errors.ts";
 import { fewAtOnce } from "../few-at-once.ts";
 import { pollUntil } from "../poll.ts";
 import type { Aws } from "../session.ts";
+import { orNote } from "./denied.ts";
 import { instanceProfiles, instances, launchTemplates } from "./karpenter.ts";
 import { classicLoadBalancers, loadBalancers, targetGroups } from "./load-balancers.ts";
 import { guardDutyEndpoints, networkInterfaces, securityGroups } from "./network.ts";
 import type { Finder, Found, Leftover, LeftoverScope, Volume } from "./types.ts";
 import { listVolumes, volumes } from "./volumes.ts";
 
-export { findBlockers } from "./network.ts";
 export type { Leftover, Volume } from "./types.ts";
 
 /** A deleted load balancer or a terminated instance keeps its network interfaces for some minutes. */
@@ -21,18 +21,13 @@ const IN_USE = /^(DependencyViolation|ResourceInUse|VolumeInUse|IncorrectState|I
 
 const titleOf = ({ kind, id }: Leftover): string => `${kind} ${id}`;
 
-/** What may not be read is noted and passed over. */
-const orNote = <T>(what: string, notes: Set<string>, read: Promise<T[]>): Promise<T[]> =>
-  read.catch((error) => {
-    if (!isDenied(error)) throw error;
-    notes.add(`These credentials may not list ${what}, so any that the cluster made will stay.`);
-    return [];
-  });
+const denied = (what: string): string =>
+  `These credentials may not list ${what}, so any that the cluster made will stay.`;
 
 /** Users come before what they use, in the result and in the reading: what an instance frees is then never missed. */
 async function findAll(aws: Aws, scope: LeftoverScope, withVolumes: boolean, notes: Set<string>): Promise<Found[]> {
   const find = (what: string, finder: Finder, wanted = scope.vpcId !== undefined) =>
-    wanted ? orNote(what, notes, finder(aws, scope)) : [];
+    wanted ? orNote(finder(aws, scope), notes, denied(what)) : [];
   const users = await Promise.all([
     find("load balancers", classicLoadBalancers),
     find("load balancers", loadBalancers),
@@ -58,7 +53,7 @@ export async function findLeftovers(
   const notes = new Set<string>();
   const [found, volumes] = await Promise.all([
     findAll(aws, scope, false, notes),
-    orNote("volumes", notes, listVolumes(aws, scope.name)),
+    orNote(listVolumes(aws, scope), notes, denied("volumes")),
   ]);
   for (const it of found) if (it.obstacle) notes.add(`The ${titleOf(it)} cannot be removed while ${it.obstacle}.`);
   const leftovers = found.filter((it) => !it.goesWithCluster).map(({ kind, id, detail }) => ({ kind, id, detail }));
@@ -125,7 +120,7 @@ export async function removeLeftovers(
     });
   }
 
-  const keptVolumes = scope.deleteVolumes ? [] : await orNote("volumes", notes, listVolumes(aws, scope.name));
+  const keptVolumes = await orNote(listVolumes(aws, scope), notes, denied("volumes"));
   for (const message of notes) host.notify({ type: "note", level: "warning", message });
   return { keptVolumes };
 }

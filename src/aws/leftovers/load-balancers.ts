@@ -2,9 +2,10 @@ import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as v2 from "@aws-sdk/client-elastic-load-balancing-v2";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
+import type { Aws } from "../session.ts";
 import { tagMap } from "../tags.ts";
 import { isOwned, type Tags } from "./ownership.ts";
-import type { Finder, Found } from "./types.ts";
+import type { Finder, Found, LeftoverScope } from "./types.ts";
 
 /** DescribeTags takes no more at once. */
 const TAG_BATCH = 20;
@@ -19,12 +20,17 @@ const WORKLOAD_TAGS = [
 
 type Tagged = { id: string; tags: Tags };
 
-/** Of `ids`, those that the cluster owns, each with the Service or Ingress that it serves. */
-async function owned(
+interface Listing {
+  /** Those that the cluster owns, each with the Service or Ingress that it serves. */
+  ours: { id: string; detail?: string }[];
+  foreign: string[];
+}
+
+async function byOwner(
   name: string,
   ids: string[],
   describe: (batch: string[]) => Promise<Tagged[]>,
-): Promise<{ id: string; detail?: string }[]> {
+): Promise<Listing> {
   const read = (batch: string[]): Promise<Tagged[]> =>
     describe(batch).catch(async (error) => {
       if (!isNotFound(error)) throw error;
@@ -35,22 +41,31 @@ async function owned(
   for (let start = 0; start < ids.length; start += TAG_BATCH) {
     tagged.push(...(await read(ids.slice(start, start + TAG_BATCH))));
   }
-  return tagged
-    .filter(({ tags }) => isOwned(tags, name))
-    .map(({ id, tags }) => ({ id, detail: WORKLOAD_TAGS.map((key) => tags[key]).find(Boolean) }));
+  return {
+    ours: tagged
+      .filter(({ tags }) => isOwned(tags, name))
+      .map(({ id, tags }) => ({ id, detail: WORKLOAD_TAGS.map((key) => tags[key]).find(Boolean) })),
+    foreign: tagged.filter(({ tags }) => !isOwned(tags, name)).map(({ id }) => id),
+  };
 }
 
-export const classicLoadBalancers: Finder = async (aws, { name, vpcId }) => {
+/** The classic load balancers in the VPC, by name. */
+async function readClassic(aws: Aws, { name, vpcId }: LeftoverScope): Promise<Listing> {
   const client = aws.client(classic.ElasticLoadBalancingClient);
   const all = await collect(
     classic.paginateDescribeLoadBalancers({ client }, {}),
     (page) => page.LoadBalancerDescriptions,
   );
-  const names = all.filter((it) => it.VPCId === vpcId).map((it) => `${it.LoadBalancerName}`);
-  const ours = await owned(name, names, async (LoadBalancerNames) => {
+  const ids = all.filter((it) => it.VPCId === vpcId).map((it) => `${it.LoadBalancerName}`);
+  return byOwner(name, ids, async (LoadBalancerNames) => {
     const { TagDescriptions = [] } = await client.send(new classic.DescribeTagsCommand({ LoadBalancerNames }));
     return TagDescriptions.map((it) => ({ id: `${it.LoadBalancerName}`, tags: tagMap(it.Tags) }));
   });
+}
+
+export const classicLoadBalancers: Finder = async (aws, scope) => {
+  const client = aws.client(classic.ElasticLoadBalancingClient);
+  const { ours } = await readClassic(aws, scope);
   return ours.map(({ id, detail }) => ({
     kind: "load balancer",
     id,
@@ -67,12 +82,24 @@ const v2Tags = (client: v2.ElasticLoadBalancingV2Client) => async (ResourceArns:
 /** The ARNs end in `NAME/ID`. */
 const nameIn = (arn: string): string => arn.split("/").at(-2) ?? arn;
 
-export const loadBalancers: Finder = async (aws, { name, vpcId }) => {
+/** The other load balancers in the VPC, by ARN. */
+async function readV2(aws: Aws, { name, vpcId }: LeftoverScope): Promise<Listing> {
   const client = aws.client(v2.ElasticLoadBalancingV2Client);
   const all = await collect(v2.paginateDescribeLoadBalancers({ client }, {}), (page) => page.LoadBalancers);
   const arns = all.filter((it) => it.VpcId === vpcId).map((it) => `${it.LoadBalancerArn}`);
+  return byOwner(name, arns, v2Tags(client));
+}
+
+/** The load balancers in the VPC that are not the cluster's, each as `load balancer NAME`. */
+export async function foreignLoadBalancers(aws: Aws, scope: LeftoverScope): Promise<string[]> {
+  const listings = await Promise.all([readClassic(aws, scope), readV2(aws, scope)]);
+  return listings.flatMap(({ foreign }) => foreign).map((id) => `load balancer ${nameIn(id)}`);
+}
+
+export const loadBalancers: Finder = async (aws, scope) => {
+  const client = aws.client(v2.ElasticLoadBalancingV2Client);
   const found: Found[] = [];
-  for (const { id: LoadBalancerArn, detail } of await owned(name, arns, v2Tags(client))) {
+  for (const { id: LoadBalancerArn, detail } of (await readV2(aws, scope)).ours) {
     const read = client.send(new v2.DescribeLoadBalancerAttributesCommand({ LoadBalancerArn }));
     const attributes = tagMap((await unless(read, isNotFound))?.Attributes);
     found.push({
@@ -90,7 +117,7 @@ export const targetGroups: Finder = async (aws, { name, vpcId }) => {
   const client = aws.client(v2.ElasticLoadBalancingV2Client);
   const all = await collect(v2.paginateDescribeTargetGroups({ client }, {}), (page) => page.TargetGroups);
   const arns = all.filter((it) => it.VpcId === vpcId).map((it) => `${it.TargetGroupArn}`);
-  return (await owned(name, arns, v2Tags(client))).map(({ id, detail }) => ({
+  return (await byOwner(name, arns, v2Tags(client))).ours.map(({ id, detail }) => ({
     kind: "target group",
     id: nameIn(id),
     detail,

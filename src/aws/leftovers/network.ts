@@ -4,17 +4,15 @@ import {
   DeleteVpcEndpointsCommand,
   EC2Client,
   type IpPermission,
-  paginateDescribeNatGateways,
+  type NetworkInterface,
   paginateDescribeNetworkInterfaces,
   paginateDescribeSecurityGroups,
-  paginateDescribeSubnets,
   RevokeSecurityGroupEgressCommand,
   RevokeSecurityGroupIngressCommand,
   type SecurityGroup,
 } from "@aws-sdk/client-ec2";
-import { CLUSTER_NAME_TAG, clusterTag, GUARDDUTY_TAG, TAG } from "../../model/names.ts";
-import { unique } from "../../model/values.ts";
-import { endpointsIn, inVpc, paged, routeTablesIn, stateOf } from "../ec2.ts";
+import { CLUSTER_NAME_TAG, clusterTag, GUARDDUTY_TAG } from "../../model/names.ts";
+import { endpointsIn, inVpc, paged, stateOf } from "../ec2.ts";
 import { isNotFound, unless } from "../errors.ts";
 import { collect } from "../pages.ts";
 import type { Aws } from "../session.ts";
@@ -22,14 +20,14 @@ import { tagMap } from "../tags.ts";
 import { isOwned } from "./ownership.ts";
 import type { Finder, LeftoverScope } from "./types.ts";
 
-const interfacesIn = (aws: Aws, vpcId?: string) =>
+export const interfacesIn = (aws: Aws, vpcId?: string): Promise<NetworkInterface[]> =>
   collect(
     // An account can hide what Auto Mode manages from those who do not ask for it.
     paginateDescribeNetworkInterfaces(paged(aws), { ...inVpc(vpcId), IncludeManagedResources: true }),
     (page) => page.NetworkInterfaces,
   );
 
-const groupsIn = (aws: Aws, vpcId?: string) =>
+export const groupsIn = (aws: Aws, vpcId?: string): Promise<SecurityGroup[]> =>
   collect(paginateDescribeSecurityGroups(paged(aws), inVpc(vpcId)), (page) => page.SecurityGroups);
 
 export const networkInterfaces: Finder = async (aws, { name, vpcId }) =>
@@ -61,7 +59,11 @@ export const guardDutyEndpoints: Finder = async (aws, { vpcId, vpcIsOurs }) =>
 
 const isForLoadBalancer = (group: SecurityGroup): boolean => group.GroupName?.startsWith("k8s-") ?? false;
 
-function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: LeftoverScope): boolean {
+/** The security group that EKS makes for a cluster. The digits keep `prod` apart from `prod-2`. */
+export const isClusterGroup = ({ GroupName = "" }: { GroupName?: string }, name: string): boolean =>
+  GroupName.replace(/-\d+$/, "") === `eks-cluster-sg-${name}`;
+
+export function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: LeftoverScope): boolean {
   const tags = tagMap(group.Tags);
   const brought = [
     ...(spec?.controlPlaneSecurityGroupIds ?? []),
@@ -73,7 +75,7 @@ function isLeftover(group: SecurityGroup, { name, vpcIsOurs, spec }: LeftoverSco
   const { eks, autoMode, loadBalancerController } = CLUSTER_NAME_TAG;
   const madeByController =
     isForLoadBalancer(group) ||
-    group.GroupName?.startsWith(`eks-cluster-sg-${name}-`) ||
+    isClusterGroup(group, name) ||
     [eks, autoMode, loadBalancerController].some((key) => key in tags);
   return madeByController && isOwned(tags, name);
 }
@@ -110,12 +112,13 @@ export const securityGroups: Finder = async (aws, scope) => {
     const isControllers = (holder: SecurityGroup) =>
       isForLoadBalancer(group) && clusterTag(scope.name) in tagMap(holder.Tags) && !refers(holder.IpPermissionsEgress);
     const users = holders.filter((it) => !isControllers(it)).map((it) => `${it.GroupId} (${it.GroupName})`);
+    const user = scope.neighbours?.find(({ groups }) => groups?.some(({ GroupId }) => GroupId === group.GroupId));
     return {
       kind: "security group",
       id: `${group.GroupId}`,
       detail: group.GroupName,
-      goesWithCluster: group.GroupName?.startsWith(`eks-cluster-sg-${scope.name}-`),
-      obstacle: users.length > 0 ? `a rule in ${users.join(", ")} refers to it` : undefined,
+      goesWithCluster: isClusterGroup(group, scope.name),
+      obstacle: users.length > 0 ? `a rule in ${users.join(", ")} refers to it` : user && `${user.title} uses it`,
       async remove() {
         // Groups that refer to each other can go once each has let go of the others.
         await revoke(
@@ -129,38 +132,3 @@ export const securityGroups: Finder = async (aws, scope) => {
     };
   });
 };
-
-/** What stands in a VPC of ours that the network stack did not make. Nearly all such things hold a network interface. */
-export async function findBlockers(aws: Aws, vpcId: string): Promise<string[]> {
-  const [interfaces, groups, endpoints, gateways, subnets, tables] = await Promise.all([
-    interfacesIn(aws, vpcId),
-    groupsIn(aws, vpcId),
-    endpointsIn(aws, vpcId),
-    collect(paginateDescribeNatGateways(paged(aws), { Filter: inVpc(vpcId).Filters }), (page) => page.NatGateways),
-    collect(paginateDescribeSubnets(paged(aws), inVpc(vpcId)), (page) => page.Subnets),
-    routeTablesIn(aws, vpcId),
-  ]);
-  const foreign = (it: { Tags?: { Key?: string }[] }): boolean => !(TAG.cluster in tagMap(it.Tags));
-  const accountedFor = new Set([
-    ...endpoints.flatMap((it) => it.NetworkInterfaceIds ?? []),
-    ...gateways.flatMap((it) => it.NatGatewayAddresses ?? []).map((address) => address.NetworkInterfaceId),
-  ]);
-  return unique([
-    ...interfaces
-      .filter((it) => !accountedFor.has(it.NetworkInterfaceId))
-      .map(({ NetworkInterfaceId, Attachment, Description, InterfaceType }) =>
-        Attachment?.InstanceId
-          ? `instance ${Attachment.InstanceId}`
-          : `network interface ${NetworkInterfaceId} (${Description || InterfaceType})`,
-      ),
-    ...groups
-      .filter((it) => foreign(it) && it.GroupName !== "default")
-      .map((it) => `security group ${it.GroupId} (${it.GroupName})`),
-    ...endpoints.filter(foreign).map((it) => `VPC endpoint ${it.VpcEndpointId} (${it.ServiceName})`),
-    ...gateways.filter((it) => foreign(it) && it.State !== "deleted").map((it) => `NAT gateway ${it.NatGatewayId}`),
-    ...subnets.filter(foreign).map((it) => `subnet ${it.SubnetId} (${it.CidrBlock})`),
-    ...tables
-      .filter((it) => foreign(it) && !it.Associations?.some((association) => association.Main))
-      .map((it) => `route table ${it.RouteTableId}`),
-  ]);
-}

@@ -5,7 +5,12 @@ import type { Aws } from "../session.ts";
 export interface LeftoverScope {
   name: string;
   vpcId?: string;
+  /** We made the VPC and it is about to go, so what serves all of it goes too. */
   vpcIsOurs: boolean;
+  /** When the control plane was made. Without it no volume is known to be this cluster's. */
+  createdAt?: Date;
+  /** Those who stay in the VPC. A security group that one of them uses cannot go, so it is not waited for. */
+  neighbours?: { title: string; groups?: { GroupId?: string }[] }[];
   /** Says what was brought, which stays whatever its tags claim, and which role Karpenter's nodes have. */
   spec?: Spec;
 }
@@ -25,6 +30,8 @@ export interface Volume {
   zone: string;
   /** `namespace/name` of the volume claim. */
   claim?: string;
+  /** It was there before the control plane, so an earlier cluster of this name left it. It is never deleted. */
+  isFromEarlierCluster: boolean;
   /** Absent when the price is unknown. */
   monthlyCost?: number;
   currency: Currency;

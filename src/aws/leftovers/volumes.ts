@@ -6,14 +6,14 @@ import { currencyOf } from "../pricing/prices.ts";
 import type { Aws } from "../session.ts";
 import { tagMap } from "../tags.ts";
 import { isOwned } from "./ownership.ts";
-import type { Finder, Volume } from "./types.ts";
+import type { Finder, LeftoverScope, Volume } from "./types.ts";
 
 const CLAIM = "kubernetes.io/created-for/pvc/name";
 const NAMESPACE = "kubernetes.io/created-for/pvc/namespace";
 /** Nodes' own disks, and volumes that the user made and mounted, carry the cluster's tags too but none of these. */
 const PROVISIONED = [CLAIM, "kubernetes.io/created-for/pv/name", "CSIVolumeName"];
 
-/** A volume is in no VPC, but no two clusters of a region share a name. */
+/** A volume is in no VPC, so it is known by the name of its cluster. */
 async function claimedVolumes(aws: Aws, name: string): Promise<Ec2Volume[]> {
   const pages = paginateDescribeVolumes(paged(aws), {
     Filters: [{ Name: "tag-key", Values: PROVISIONED }],
@@ -29,7 +29,11 @@ function claimOf(volume: Ec2Volume): string | undefined {
   return [tags[NAMESPACE], tags[CLAIM]].filter(Boolean).join("/") || undefined;
 }
 
-export async function listVolumes(aws: Aws, name: string): Promise<Volume[]> {
+/** The tags name a cluster and not which one of that name, but a region has only one at a time. */
+const isFromEarlierCluster = ({ CreateTime }: Ec2Volume, createdAt?: Date): boolean =>
+  !(CreateTime && createdAt && CreateTime >= createdAt);
+
+export async function listVolumes(aws: Aws, { name, createdAt }: LeftoverScope): Promise<Volume[]> {
   const found = await claimedVolumes(aws, name);
   const prices = await diskPrices(
     aws,
@@ -41,15 +45,18 @@ export async function listVolumes(aws: Aws, name: string): Promise<Volume[]> {
     type: `${it.VolumeType}`,
     zone: `${it.AvailabilityZone}`,
     claim: claimOf(it),
+    isFromEarlierCluster: isFromEarlierCluster(it, createdAt),
     monthlyCost: prices[index],
     currency: currencyOf(aws),
   }));
 }
 
-export const volumes: Finder = async (aws, { name }) =>
-  (await claimedVolumes(aws, name)).map((it) => ({
-    kind: "volume",
-    id: `${it.VolumeId}`,
-    detail: claimOf(it),
-    remove: () => aws.client(EC2Client).send(new DeleteVolumeCommand({ VolumeId: it.VolumeId })),
-  }));
+export const volumes: Finder = async (aws, { name, createdAt }) =>
+  (await claimedVolumes(aws, name))
+    .filter((it) => !isFromEarlierCluster(it, createdAt))
+    .map((it) => ({
+      kind: "volume",
+      id: `${it.VolumeId}`,
+      detail: claimOf(it),
+      remove: () => aws.client(EC2Client).send(new DeleteVolumeCommand({ VolumeId: it.VolumeId })),
+    }));

@@ -27,6 +27,11 @@ export function leftoverStatements(spec: Spec): Statement[] {
       ),
       ["*"],
     ),
+    ...statement(
+      "FindNeighbours",
+      spec.network.kind === "made" ? actions("ec2", "DescribeVpcPeeringConnections DescribeVpnGateways") : [],
+      ["*"],
+    ),
     ...remove("OwnedByCluster", all, clusterTag(name), "owned"),
     ...remove("AutoModeAndKarpenter", [...all, "ec2:DeleteLaunchTemplate"], CLUSTER_NAME_TAG.autoMode),
     ...remove("LoadBalancers", [...balancers, ...groups], CLUSTER_NAME_TAG.loadBalancerController),

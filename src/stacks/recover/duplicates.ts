@@ -7,7 +7,7 @@ import {
   EC2Client,
   ReleaseAddressCommand,
 } from "@aws-sdk/client-ec2";
-import { isNotFound, unless } from "../../aws/errors.ts";
+import { isDenied, isNotFound, unless } from "../../aws/errors.ts";
 import { namePrefix, TAG } from "../../model/names.ts";
 import type { RunContext } from "../run.ts";
 
@@ -38,4 +38,14 @@ export async function removeDuplicateNetworkResources({ aws, name }: RunContext)
     ),
   ];
   await Promise.all(removals.map((removal) => unless<unknown>(removal, isNotFound, isInUse)));
+}
+
+/** Runs once the cluster stack is gone, and with it the key that the state held. */
+export async function removeDuplicateKeys({ aws, name, host }: RunContext): Promise<void> {
+  const { removeUnusedKeys } = await import("../../aws/leftovers/keys.ts");
+  await removeUnusedKeys(aws, name).catch((error: unknown) => {
+    if (!isDenied(error)) throw error;
+    const message = `These credentials may not look for and remove a second KMS key of ${name}, so any will stay.`;
+    host.notify({ type: "note", level: "warning", message });
+  });
 }

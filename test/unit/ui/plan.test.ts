@@ -57,11 +57,16 @@ test("users' text cannot leave the summary's code block", () => {
 
 test("a destroy says what goes, what stays, and what becomes of data", () => {
   const volumes = [{ id: "vol-1", sizeGiB: 100, type: "gp3", claim: "db/data", monthlyCost: 8.8, currency: "USD" }];
-  const given = { spec, resources: 12, leftovers: [{ kind: "load balancer", id: "k8s-web" }], volumes };
+  const leftovers = [{ kind: "load balancer", id: "k8s-web" }];
+  const given = { spec, live: { groups: [] }, resources: 12, leftovers, neighbours: [], volumes };
   const kept = renderDestroy(given);
   expect(kept).toMatch(/kept, with their data.*\n {2}vol-1 {2}100 GiB gp3 {2}\$8\.80 a month {2}db\/data/);
   expect(kept).toContain("- load balancer k8s-web");
   expect(kept).toMatch(/left as they are\n {2}vpc-1 and its subnets\n.*role\/eks/);
   expect(kept).not.toContain("- the VPC");
   expect(renderDestroy({ ...given, deleteVolumes: true })).toMatch(/deleted, with their data\n {2}vol-1/);
+  const earlier = [{ ...volumes[0], isFromEarlierCluster: true }];
+  const withEarlier = renderDestroy({ ...given, volumes: earlier, deleteVolumes: true });
+  expect(withEarlier).toMatch(/kept, with their data.*\n {2}vol-1 .*earlier cluster/);
+  expect(withEarlier).not.toContain("deleted, with their data");
 });
