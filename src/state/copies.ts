@@ -9,7 +9,7 @@ export const RECORD_COPY_KEY = "record.copy.json";
 /** Whenever the engine ends an operation on a stack, it copies the stack's file to `PROJECT/STACK/` in this folder. */
 const HISTORY_FOLDER = ".pulumi/history";
 
-export const RESTORE_FROM_BUCKET = "the default bucket keeps the versions of each file for 90 days";
+export const RESTORE_FROM_BUCKET = "the default bucket keeps old versions for 90 days";
 
 /** A line to paste that copies one file of the state over another. */
 export function copyCommand(store: Store, from: string, to: string): string {
