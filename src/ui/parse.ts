@@ -4,7 +4,7 @@ import type { CommandName } from "./commands.ts";
 import { COMMANDS, type CommandRow, SETTINGS, TARGET } from "./commands.ts";
 import { flagOf, flagsOf, LISTS, longName, takesValue } from "./flags.ts";
 import type { Flags, Result } from "./invocation.ts";
-import { strayWord, usageRefusal } from "./usage.ts";
+import { givenTwice, refuseOpposites, strayWord, usageRefusal } from "./usage.ts";
 
 export interface Call {
   name: CommandName;
@@ -35,7 +35,9 @@ function optionsFor(row: CommandRow, key: keyof Flags): Option[] {
       // Both are what an unset shell variable leaves, and to fall back on a default could pick the wrong cluster.
       if (value === "" || /^--\w/.test(value)) throw new InvalidArgumentError("It needs a value.");
       if (repeatable) return [...(earlier ?? []), value];
-      return earlier && LISTS.includes(key) ? `${earlier},${value}` : value;
+      if (earlier && LISTS.includes(key)) return `${earlier},${value}`;
+      if (earlier && earlier !== value) throw givenTwice(key, String(earlier), value);
+      return value;
     });
   }
   return negation ? [option, new Option(`--no-${longName(key).slice(2)}`, negation)] : [option];
@@ -68,6 +70,7 @@ function buildProgram(words: string[], print: (text: string) => void, found: (ca
     command.action(() => {
       const stray = command.args[row.argument ? 1 : 0];
       if (stray !== undefined) throw strayWord(name, row, stray, words);
+      refuseOpposites(row, words);
       const typed = Object.entries(command.opts()).filter(([key]) => command.getOptionValueSource(key) === "cli");
       const flags: Flags = Object.fromEntries(typed);
       if (row.argument?.syntax === "[file]" && command.args[0] !== undefined) {

@@ -3,6 +3,7 @@ import { EKSCTL_FLAGS } from "../config/flags.ts";
 import { Refusal } from "../model/errors.ts";
 import { COMMANDS, type CommandRow } from "./commands.ts";
 import { flagOf, flagsOf, LISTS, longName, takesValue } from "./flags.ts";
+import type { Flags } from "./invocation.ts";
 
 const EKSCTL_COMMANDS = new Map([
   ["create", "up"],
@@ -38,6 +39,26 @@ const commandsTaking = (flag?: string): string[] =>
       ),
     )
     .map(([name]) => name);
+
+/** Two values for a flag that takes one. To keep the last would drop the other without a word. */
+export const givenTwice = (key: keyof Flags, first: string, second: string): Refusal =>
+  refuse(
+    `${longName(key)} is given twice, as "${first}" and "${second}".`,
+    key === "file"
+      ? "A command takes one file. Put the settings in one file."
+      : "It takes one value: keep one of them.",
+  );
+
+/** Refuses a flag beside its own `--no-` form. */
+export function refuseOpposites(row: CommandRow, argv: string[]): void {
+  const typed = argv.map((word) => word.split("=")[0]);
+  for (const flag of flagsOf(row).map(longName)) {
+    const opposite = `--no-${flag.slice(2)}`;
+    if (typed.includes(flag) && typed.includes(opposite)) {
+      throw refuse(`${flag} and ${opposite} ask for opposite things.`, "Keep one of them.");
+    }
+  }
+}
 
 /** A word that is neither a flag nor a flag's value. */
 export function strayWord(name: string, row: CommandRow, word: string, argv: string[]): Refusal {

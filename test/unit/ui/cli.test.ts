@@ -54,6 +54,11 @@ describe("usage", () => {
     ["--region x up", "comes before the command"],
     ["status --spot", "status does not take --spot"],
     ["validate a.yaml -f b.yaml", "given twice"],
+    ["up -f a.yaml -f b.yaml", "Put the settings in one file"],
+    ["destroy --name a --name=b --yes", '--name is given twice, as "a" and "b"'],
+    ["up --nodes 1 --nodes 9", "--nodes is given twice"],
+    ["up --kubeconfig a --no-kubeconfig", "--kubeconfig and --no-kubeconfig"],
+    ["up --no-kubeconfig --kubeconfig a", "--kubeconfig and --no-kubeconfig"],
     ["completion ksh", "bash, zsh, fish"],
   ])("%s is refused, in one JSON document", async (line, advice) => {
     const { code, stdout, stderr } = await cli(`${line} --json`);
@@ -83,6 +88,10 @@ describe("usage", () => {
   test("a list flag given twice adds up", () => {
     const { flags } = parse(split("up --addons a --addons b,c --admin x --admin y"));
     expect(flags).toEqual({ addons: "a,b,c", admin: ["x", "y"] });
+  });
+
+  test("the same value twice is one value", () => {
+    expect(parse(split("up --name a --name a --yes --yes")).flags).toEqual({ name: "a", yes: true });
   });
 
   test("the printed command line gives the same flags back", () => {
