@@ -31,6 +31,7 @@ export const kubeconfig: Command = async (invocation) => {
   const written = await mergeKubeconfig(
     { name, region, arn, endpoint, certificateAuthority, profile },
     { path: flags.kubeconfig || undefined, env: io.env },
+    { alwaysSwitch: true },
   );
   return { json: { name, region, ...written }, text: renderKubeconfig(written, io.env) };
 };

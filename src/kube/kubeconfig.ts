@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { type Document, isMap, type YAMLMap, type YAMLSeq } from "yaml";
+import { type Document, isMap, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { usesEnvironmentKeys } from "../aws/session.ts";
 import { editKubeconfig, kubeconfigPaths, kubeconfigTarget, type Location } from "./kubeconfig-file.ts";
 import { EXEC_API_VERSION } from "./token.ts";
@@ -34,11 +34,23 @@ function upsert(document: Document, list: YAMLSeq<YAMLMap>, name: string, key: s
   for (const [field, value] of Object.entries(fields)) entry.setIn([key, field], document.createNode(value));
 }
 
-/** Adds or renews the cluster's context and makes it the current one. */
+const textOf = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
+
+/** kubectl takes the current context from the first of its files that names one. */
+async function currentContext(location: Location): Promise<unknown> {
+  const texts = await Promise.all(kubeconfigPaths(location).map(textOf));
+  return texts.map((text) => parseDocument(text, { schema: "failsafe" }).get("current-context")).find(Boolean);
+}
+
+/**
+ * Adds or renews the cluster's context. A new one becomes the current context. A known one does so only with
+ * `alwaysSwitch`, since the user may have pointed kubectl elsewhere on purpose.
+ */
 export async function mergeKubeconfig(
   cluster: Connection,
   location: Location,
-): Promise<{ path: string; context: string }> {
+  { alwaysSwitch = false } = {},
+): Promise<{ path: string; context: string; isCurrent: boolean }> {
   const { name, region } = cluster;
   // kubectl must be the principal that we were, in a shell where AWS_PROFILE is no longer set.
   const profile = cluster.profile ?? (usesEnvironmentKeys() ? undefined : location.env.AWS_PROFILE);
@@ -53,8 +65,12 @@ export async function mergeKubeconfig(
 
   const path = kubeconfigTarget(location);
   const entry = entryName(cluster);
+  const account = cluster.arn.split(":")[4];
+  const isKnown = (await clustersInKubeconfig(location)).some(
+    (known) => known.name === name && known.region === region && known.account === account,
+  );
+  const switches = alwaysSwitch || !isKnown;
   const context = await editKubeconfig(path, ({ clusters, contexts, users }, document) => {
-    const account = cluster.arn.split(":")[4];
     const names = [`${name}.${region}.eks-install`, `${name}.${region}.${account}.eks-install`];
     const existing = contexts.items.find((context) => isOurContext(context, entry));
     const context = String(existing?.get("name") ?? names.find((free) => !named(contexts, free)) ?? entry);
@@ -63,13 +79,11 @@ export async function mergeKubeconfig(
     upsert(document, users, entry, "user", { exec });
     upsert(document, contexts, context, "context", { cluster: entry, user: entry });
     // The node is copied so that a name which needs quotes keeps them.
-    document.set("current-context", named(contexts, context)?.get("name", true)?.clone() ?? context);
+    if (switches) document.set("current-context", named(contexts, context)?.get("name", true)?.clone() ?? context);
     return context;
   });
-  return { path, context };
+  return { path, context, isCurrent: switches || (await currentContext(location)) === context };
 }
-
-const textOf = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
 
 /** The clusters that we have entries for, going by their names alone. */
 export async function clustersInKubeconfig(

@@ -9,10 +9,14 @@ export const toRun = (title: string, command: string): string =>
 
 /** Where the context went, and a kubectl command that will find it there. */
 export function renderKubeconfig(
-  { path, context }: { path: string; context: string },
+  { path, context, isCurrent = true }: { path: string; context: string; isCurrent?: boolean },
   env: NodeJS.ProcessEnv,
   query = "get nodes",
 ): string {
   const option = kubeconfigPaths({ env }).includes(path) ? "" : ` --kubeconfig ${quote(path)}`;
-  return toRun(wrap(`The current context in ${path} is ${context}. Try:`), `kubectl${option} ${query}`);
+  if (isCurrent) return toRun(wrap(`The current context in ${path} is ${context}. Try:`), `kubectl${option} ${query}`);
+  return toRun(
+    wrap(`Its context in ${path} is ${context}, which is not the current one. Try:`),
+    `kubectl${option} --context ${quote(context)} ${query}`,
+  );
 }

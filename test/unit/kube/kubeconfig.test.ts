@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { mergeKubeconfig, removeKubeconfig } from "../../../src/kube/kubeconfig.ts";
+import { renderKubeconfig } from "../../../src/ui/next.ts";
 import { useHome } from "../ui/support.ts";
 
 vi.mock("../../../src/kube/token-install.ts", () => ({
@@ -151,4 +152,27 @@ test("the profile that was used is the one that kubectl gets", async () => {
   vi.stubEnv("AWS_ACCESS_KEY_ID", "key");
   vi.stubEnv("AWS_SECRET_ACCESS_KEY", "secret");
   expect(await profileAfter(undefined, { AWS_PROFILE: "ambient" })).toBeUndefined();
+});
+
+test("kubectl is switched to a new entry, and to a known one only when that is asked for", async () => {
+  const dev = await mergeKubeconfig(cluster("dev"), location());
+  const prod = await mergeKubeconfig(cluster(), location());
+  expect(read()["current-context"]).toBe(prod.context);
+
+  const renewed = await mergeKubeconfig({ ...cluster("dev"), endpoint: "https://new.example" }, location());
+  expect(read()["current-context"]).toBe(prod.context);
+  expect(text()).toContain("https://new.example");
+  expect(renderKubeconfig(renewed, { KUBECONFIG: at("config") })).toContain(`kubectl --context ${dev.context} get`);
+  expect(await mergeKubeconfig(cluster(), location())).toMatchObject({ isCurrent: true });
+
+  expect(await mergeKubeconfig(cluster("dev"), location(), { alwaysSwitch: true })).toMatchObject({ isCurrent: true });
+  expect(read()["current-context"]).toBe(dev.context);
+});
+
+test("an entry in a later KUBECONFIG file is a known one", async () => {
+  const env = { KUBECONFIG: [at("a"), at("b")].join(delimiter) };
+  const prod = await mergeKubeconfig(cluster(), { path: at("a"), env });
+  await mergeKubeconfig(cluster("dev"), { path: at("b"), env });
+  expect(await mergeKubeconfig(cluster("dev"), { env })).toMatchObject({ isCurrent: false });
+  expect(read("a")["current-context"]).toBe(prod.context);
 });
