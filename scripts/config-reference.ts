@@ -30,9 +30,25 @@ Flags come first, then \`EKS_INSTALL_*\` variables, then the file: the one named
   \`bottlerocket\`), an unquoted \`yes\`, \`no\`, \`on\`, \`off\` or \`0644\` is refused as ambiguous.
 - An empty section is unset. An empty id, choice or list of limits is refused.
 - Anchors and merge keys work. Top-level keys that start with \`x-\` are ignored, so they can hold anchors.
-- Variables are not expanded. A setting that would have no effect is refused.
+- Variables are not expanded, and a leftover such as \`\${ACCOUNT_ID}\`, \`$ACCOUNT_ID\` or \`<ACCOUNT_ID>\` is refused. IAM's own
+  variables, such as \`\${aws:username}\`, work in a \`policy\`. Scripts, add-on values and nodes' own settings may hold
+  variables for the program that reads them, but no \`\${NAME}\` in an ARN that stands alone.
+- A setting that would have no effect is refused.
 - A file is UTF-8, with one document of at most ${LIMITS.bytes / 1024} KiB, ${LIMITS.depth} levels and ${LIMITS.values} values (counting what
   aliases repeat). A group's user data must fit EC2's 16 KiB.
+
+## What would keep nodes from joining
+
+These are refused offline, since on AWS they show only as a group that fails.
+
+| where | refused |
+|---|---|
+| \`labels\`, \`--node-labels\` in any kubelet flags, Bottlerocket's \`node-labels\` | A malformed label, and one under \`kubernetes.io\` or \`k8s.io\` that a kubelet may not set, such as \`node-role.kubernetes.io/worker\`. \`node.kubernetes.io/\` is allowed. |
+| \`--register-with-taints\`, Bottlerocket's \`node-taints\` | A malformed taint. The flag is also refused beside \`taints\`, which it would replace. |
+| \`labels\` and \`taints\` of a managed group | An empty label value, and a key of more than 63 characters with its domain. |
+| \`nodeadm\` | An unknown key, a value of the wrong type, and a \`containerd.config\` that is not TOML text. Under \`kubelet.config\`, the types of the commonly tuned settings are checked and others pass. |
+| \`bottlerocket\` | A label or \`kernel.sysctl\` value that is not text. |
+| \`bottlerocket\` of a managed group without \`ami\` | What EKS cannot merge: a double quote in a key or value, a list of mixed kinds, and a section whose name has more than letters, digits, \`-\` and \`_\`. |
 `;
 
 const forms = (node: Node): Node[] => node.anyOf?.flatMap(forms) ?? [node];

@@ -1,12 +1,13 @@
 import type { InstanceGroupConfig } from "../../model/config.ts";
-import { type Data, isMap, nearest, type Path, valueAt } from "../finding.ts";
+import type { Path } from "../finding.ts";
 import { bootstrapArgs, kubeletArgs } from "../node-args.ts";
 import { userData } from "../user-data/index.ts";
+import { bottlerocketRules } from "./bottlerocket.ts";
 import { type Findings, fault, refuseSet } from "./common.ts";
+import { registrationRules } from "./labels.ts";
+import { nodeadmRules } from "./nodeadm.ts";
 
 const MAX_USER_DATA = 16 * 1024;
-const FROM_CLUSTER = ["is filled in from the cluster", "Remove it."] as const;
-const NODEADM_KEYS = ["containerd", "instance", "kubelet", "featureGates"];
 
 /** Rules on what goes into a group's user data. A mistake there shows only as nodes that never join. */
 export function* bootstrapRules(group: InstanceGroupConfig, at: Path, cluster: string): Findings {
@@ -32,71 +33,14 @@ function* argRules(group: InstanceGroupConfig, at: Path): Findings {
   for (const key of ["kubeletExtraArgs", "bootstrapExtraArgs"] as const) {
     const { flags, problems } = read[key](group[key]);
     for (const problem of problems) yield { path: [...at, key], ...problem };
-    // Unlike --node-labels, a second one replaces the first.
-    if (group.taints.length && flags.some((flag) => flag.startsWith("--register-with-taints"))) {
-      yield fault(
-        [...at, key],
-        "has --register-with-taints, which would replace taints",
-        "List them all under taints.",
-      );
-    }
+    yield* registrationRules(flags, group, [...at, key]);
   }
 }
 
 function* al2023Rules(group: InstanceGroupConfig, at: Path): Findings {
   yield* refuseSet(group, at, ["bottlerocket"], "needs `os: bottlerocket`", "Set that, or use nodeadm for al2023.");
   yield* argRules(group, at);
-  const path = [...at, "nodeadm"];
-  for (const [key, value] of Object.entries(group.nodeadm ?? {})) {
-    if (key === "cluster") yield fault([...path, key], ...FROM_CLUSTER);
-    else if (!NODEADM_KEYS.includes(key)) {
-      const guess = nearest(key, NODEADM_KEYS);
-      const hint = guess
-        ? `Did you mean ${guess}?`
-        : `Give what goes under a NodeConfig's spec: ${NODEADM_KEYS.join(", ")}.`;
-      yield fault([...path, key], "is not a setting of nodeadm's", hint);
-    } else if (!isMap(value)) yield fault([...path, key], "must be a map", "Write its settings under it.");
-  }
-  const flags = valueAt(group.nodeadm, ["kubelet", "flags"]) ?? [];
-  if (!Array.isArray(flags) || flags.some((flag) => typeof flag !== "string")) {
-    yield fault([...path, "kubelet", "flags"], "must be a list of flags", "For example: [--max-pods=58]");
-  }
-}
-
-function* emptyValues(value: unknown, path: Path): Findings {
-  if (value === null) yield fault(path, "has no value, which TOML cannot say", "Give it one, or remove the line.");
-  else if (typeof value === "object") {
-    for (const [key, item] of Object.entries(value)) yield* emptyValues(item, [...path, key]);
-  }
-}
-
-function* bottlerocketRules(group: InstanceGroupConfig, at: Path): Findings {
-  const noShell = "Use bootstrap-commands or bootstrap-containers under `bottlerocket`.";
-  yield* refuseSet(group, at, ["preBootstrapCommands"], "cannot run on Bottlerocket, which has no shell", noShell);
-  yield* refuseSet(
-    group,
-    at,
-    ["kubeletExtraArgs", "bootstrapExtraArgs", "nodeadm"],
-    "does not apply to Bottlerocket",
-    "Use its own settings, as in `bottlerocket: { kubernetes: { max-pods: 58 } }`.",
-  );
-  const { bottlerocket: settings = {} } = group;
-  const path = [...at, "bottlerocket"];
-  yield* refuseSet(
-    settings,
-    path,
-    ["settings"],
-    "is one level too many",
-    "Put its content directly under bottlerocket.",
-  );
-  const kubernetes: Data = isMap(settings.kubernetes) ? settings.kubernetes : {};
-  yield* refuseSet(
-    kubernetes,
-    [...path, "kubernetes"],
-    ["cluster-name", "api-server", "cluster-certificate"],
-    ...FROM_CLUSTER,
-  );
-  yield* emptyValues(settings, path);
+  yield* nodeadmRules(group, [...at, "nodeadm"]);
 }
 
 function* windowsRules(group: InstanceGroupConfig, at: Path): Findings {

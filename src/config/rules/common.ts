@@ -5,6 +5,15 @@ export type Findings = Generator<Finding>;
 
 export const fault = (path: Path, message: string, hint: string): Finding => ({ path, message, hint });
 
+export const FROM_CLUSTER = ["is filled in from the cluster", "Remove it."] as const;
+
+/** A value and all that it holds, each with its path. */
+export function* descendants(value: unknown, path: Path): Generator<[value: unknown, path: Path]> {
+  yield [value, path];
+  const items = Array.isArray(value) ? value.entries() : isMap(value) ? Object.entries(value) : [];
+  for (const [key, item] of items) yield* descendants(item, [...path, key]);
+}
+
 export const instanceGroups = ({ nodeGroups }: Config): InstanceGroupConfig[] =>
   nodeGroups.filter((group) => group.type !== "fargate");
 

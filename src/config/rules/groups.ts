@@ -3,6 +3,7 @@ import { type Data, type Path, valueAt } from "../finding.ts";
 import { nodeTemplateTags, usesPreset } from "../query.ts";
 import { bootstrapRules } from "./bootstrap.ts";
 import { atMostOne, type Findings, fault, noRepeats, refuseSet, tagRules } from "./common.ts";
+import { labelRules } from "./labels.ts";
 
 export function* groupRules(config: Config): Findings {
   yield* noRepeats(config.nodeGroups, ["nodeGroups"], ({ name }) => `the name ${name}`, "Rename one of the groups.");
@@ -87,20 +88,6 @@ function* machineRules(group: InstanceGroupConfig, at: Path, { network }: Config
   if (group.spotOptions?.pools && group.spotOptions.strategy !== "lowest-price") {
     yield fault([...at, "spotOptions", "pools"], "needs the strategy lowest-price", "Remove it, or set that strategy.");
   }
-}
-
-const OURS_OR_EKS = /^(eks-install|eks\.amazonaws\.com)\//;
-const KUBERNETES_OWN = /^([^/]*\.)?(kubernetes|k8s)\.io\//;
-const KUBELET_MAY_SET = /^([^/]*\.)?(node|kubelet)\.kubernetes\.io\//;
-
-function* labelRules({ labels, taints }: InstanceGroupConfig, at: Path): Findings {
-  for (const key of Object.keys(labels)) {
-    if (OURS_OR_EKS.test(key) || (KUBERNETES_OWN.test(key) && !KUBELET_MAY_SET.test(key))) {
-      const hint = "A node cannot give itself such a label. Use no prefix, or a domain of your own.";
-      yield fault([...at, "labels", key], `has the reserved prefix ${key.split("/")[0]}/`, hint);
-    }
-  }
-  yield* noRepeats(taints, [...at, "taints"], ({ key, effect }) => `${key}:${effect}`, "Keep one.");
 }
 
 /** Auto Scaling's limits, less the seven tags that every self-managed group has. */

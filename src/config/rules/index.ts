@@ -5,6 +5,7 @@ import { tagRules } from "./common.ts";
 import { groupRules } from "./groups.ts";
 import { iamRules } from "./iam.ts";
 import { networkRules } from "./network.ts";
+import { placeholderRules } from "./placeholders.ts";
 import { workloadRules } from "./workloads.ts";
 
 /** The rules between settings that need no look at AWS. A setting that would have no effect breaks one too. */
@@ -15,4 +16,5 @@ export const brokenRules = (config: Config): Finding[] => [
   ...accessRules(config),
   ...groupRules(config),
   ...workloadRules(config),
+  ...placeholderRules(config),
 ];

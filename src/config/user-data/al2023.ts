@@ -1,4 +1,4 @@
-import { stringify } from "yaml";
+import { Document, visit } from "yaml";
 import { digest } from "../../model/names.ts";
 import { type Data, valueAt } from "../finding.ts";
 import { merge } from "../merge.ts";
@@ -38,6 +38,22 @@ function nodeConfig(node: NodeSettings, joining?: Joining): Data {
   );
 }
 
+/** What Go's YAML library takes for a number once it has dropped the underscores, which is more than YAML 1.1 does. */
+const GO_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[-+]?[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
+
+/** nodeadm reads YAML 1.1, where an unquoted `yes` is not text. Other text stays bare, since new quotes replace nodes. */
+function yamlForNodeadm(data: Data): string {
+  const document = new Document(data, { version: "1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, scalar) {
+      const { value } = scalar;
+      if (typeof value !== "string" || value.startsWith("_")) return;
+      if (GO_NUMBER.test(value.replaceAll("_", ""))) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document.toString({ lineWidth: 0 });
+}
+
 function script(commands: string[]): string {
   const body = commands.join("\n");
   // cloud-init garbles a part that is not ASCII, and EKS puts the parts between boundaries of its own.
@@ -50,9 +66,7 @@ export function al2023(node: NodeSettings, joining?: Joining): string | undefine
   const spec = nodeConfig(node, joining);
   const parts: string[] = [];
   if (Object.keys(spec).length) {
-    // nodeadm reads YAML 1.1, where an unquoted `yes` is not text.
-    const options = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
-    const yaml = stringify({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec }, options);
+    const yaml = yamlForNodeadm({ apiVersion: "node.eks.aws/v1alpha1", kind: "NodeConfig", spec });
     parts.push(`Content-Type: application/node.eks.aws\n\n---\n${yaml}`);
   }
   if (node.preBootstrapCommands.length) {

@@ -22,6 +22,8 @@ export function bottlerocket(node: NodeSettings, joining?: Joining): string | un
     joining && { kubernetes: joiningSettings(joining) },
     node.maxPods ? { kubernetes: { "max-pods": node.maxPods } } : undefined,
     node.bottlerocket,
+    // The SSH server runs in the admin container, which is off unless it is asked for.
+    node.ssh && { "host-containers": { admin: { enabled: true } } },
   );
   return Object.keys(settings).length ? stringify({ settings }) : undefined;
 }

@@ -12,7 +12,7 @@ export interface ClusterDetails {
 export type NodeSettings = Pick<
   InstanceGroupConfig,
   "preBootstrapCommands" | "kubeletExtraArgs" | "bootstrapExtraArgs" | "nodeadm" | "bottlerocket"
-> & { maxPods?: number };
+> & { maxPods?: number; ssh?: object };
 
 /** What a node needs in order to join when EKS adds no user data of its own. */
 export interface Joining {

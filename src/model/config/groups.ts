@@ -90,7 +90,10 @@ const instances = {
     .describe("The operating system. Windows is for managed groups."),
   ami: is.ec2Id("ami", "an image").optional().describe("A custom image, which must bootstrap as `os` does."),
   disk: disk.prefault({}).describe("The root volume, or Bottlerocket's data volume. Always encrypted."),
-  labels: z.record(is.labelKey, is.labelValue).default({}).describe("Kubernetes labels on the nodes."),
+  labels: z
+    .record(is.labelKey, is.labelValue)
+    .default({})
+    .describe("Kubernetes labels on the nodes. On a managed group, each has a value and a key of up to 63 characters."),
   taints: z.array(taint).max(50).default([]).describe("Kubernetes taints on the nodes."),
   tags: is.tags
     .default({})
@@ -102,7 +105,9 @@ const instances = {
     .default([])
     .describe("Security groups beside the cluster's: four, or three with `ssh`."),
   ssm: z.boolean().default(false).describe("Allows shell access through Systems Manager."),
-  ssh: ssh.optional().describe("Allows SSH from within the VPC. Prefer `ssm`."),
+  ssh: ssh
+    .optional()
+    .describe("Allows SSH from within the VPC, and turns on Bottlerocket's admin container for it. Prefer `ssm`."),
   imdsHopLimit: is.between(1, 64).default(1).describe("1 keeps pods from the node's credentials; 2 lets them in."),
   preBootstrapCommands: z
     .array(is.text)

@@ -127,3 +127,23 @@ test("Windows runs the commands, and with a custom image joins the cluster too",
 test("Windows on a custom image is told the DNS address", () => {
   expect(render({ os: "windows-core-2022", ami: "ami-1" })).toContain("-DNSClusterIP '172.20.0.10'");
 });
+
+test.each(["0o17", "0O17", "0X1F", "0B11", "0_x1", "1e_3", "0x1f", "1e3", "017", "no"])(
+  "the name %s stays text for nodeadm",
+  (name) => {
+    const mime = render({ type: "self-managed" }, {}, { ...cluster, name });
+    expect(mime).toContain(`name: "${name}"`);
+  },
+);
+
+test("text that no reader takes for a number gets no quotes, which would replace nodes", () => {
+  const config = { a: "100Mi", b: "10.0.0.9", c: "0o19", d: "5%" };
+  expect(render({ nodeadm: { kubelet: { config } } })).toMatch(/a: 100Mi\n +b: 10.0.0.9\n +c: 0o19\n +d: 5%\n/);
+});
+
+test.each(["managed", "self-managed"])("ssh on a %s Bottlerocket group starts the SSH server", (type) => {
+  const settings = { type, os: "bottlerocket", ssh: { keyName: "k" } };
+  expect(toml.parse(render(settings) ?? "").settings?.["host-containers"]).toEqual({ admin: { enabled: true } });
+  const bottlerocket = { motd: "a", "host-containers": { control: { enabled: true }, admin: { enabled: true } } };
+  expect(render({ ...settings, bottlerocket })).toBe(render({ ...settings, bottlerocket, ssh: undefined }));
+});
