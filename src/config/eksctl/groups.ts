@@ -58,6 +58,7 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
   for (const key of group.launchTemplate ? IN_TEMPLATE : []) {
     if (group[key] !== undefined) remarks.refuse([...at, key], ...OVERRIDDEN);
   }
+  refuseIdleFields(source, remarks);
   noteDifferences(group, remarks);
   const name = group.instanceName ?? `${cluster.metadata?.name}-${group.name}-Node`;
   const Name = group.instancePrefix ? `${group.instancePrefix}-${name}` : group.instanceName;
@@ -95,6 +96,23 @@ function instanceGroup(cluster: ClusterConfig, source: Group, remarks: Remarks):
     },
     at,
   );
+}
+
+function refuseIdleFields(source: Group, remarks: Remarks): void {
+  const { group, at } = source;
+  if (group.instancesDistribution?.onDemandPercentageAboveBaseCapacity === undefined) {
+    remarks.refuseIdle(
+      group.instancesDistribution,
+      [...at, "instancesDistribution"],
+      ["maxPrice", "onDemandBaseCapacity", "spotInstancePools", "spotAllocationStrategy"],
+      "while every node is on demand",
+      "Set onDemandPercentageAboveBaseCapacity, which is 100 when unset, or remove it.",
+    );
+  }
+  if (group.ssh?.allow === undefined && !ssh(source)) {
+    const hint = "Add `allow: true`, or remove it.";
+    remarks.refuseIdle(group.ssh, [...at, "ssh"], ["sourceSecurityGroupIds"], "without SSH", hint);
+  }
 }
 
 function noteDifferences(group: AnyGroup, { notes }: Remarks): void {
@@ -237,12 +255,12 @@ function bootstrap(source: Group, os: string, remarks: Remarks): Data {
   );
   const path = [...at, "overrideBootstrapCommand"];
   const override = group.overrideBootstrapCommand && nodeConfigSpec(group.overrideBootstrapCommand, path, remarks);
+  const own = orNothing(config, [...at, "kubeletExtraConfig"]);
   return {
     preBootstrapCommands: commands && commands.length > 1 ? commands.map(isolated) : commands,
-    nodeadm: orNothing(
-      merge(Object.keys(config).length ? { kubelet: { config } } : {}, override || {}),
-      override ? path : at,
-    ),
+    nodeadm: override
+      ? orNothing(merge(own && { kubelet: { config } }, override), path)
+      : own && new Traced({ kubelet: { config: own } }, at),
   };
 }
 

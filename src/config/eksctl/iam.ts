@@ -92,7 +92,9 @@ export function access({ accessConfig, iamIdentityMappings = [] }: ClusterConfig
     return (grants.length ? grants : [{}]).map((grant) => new Traced({ ...who, ...grant }, at));
   });
 
-  const mappings = iamIdentityMappings.flatMap(({ arn, groups = [], username }, index) => {
+  const mappings = iamIdentityMappings.flatMap((mapping, index) => {
+    const { arn, groups = [], username } = mapping;
+    if (mapping.noDuplicateARNs && iamIdentityMappings.slice(0, index).some((other) => other.arn === arn)) return [];
     const at = ["iamIdentityMappings", index];
     remarks.notes.add(
       "iamIdentityMappings become access entries, and system:masters the cluster administrator policy.",
@@ -100,6 +102,9 @@ export function access({ accessConfig, iamIdentityMappings = [] }: ClusterConfig
     const policy = groups.includes("system:masters") ? "admin" : undefined;
     const principal = new Traced(arn, [...at, "arn"]);
     if (groups.includes("system:nodes")) {
+      if (!username?.startsWith("system:node:")) {
+        remarks.refuseIdle(mapping, at, ["username"], "for nodes, which EKS names itself", "Remove it.");
+      }
       const type = NODE_TYPES.find(([group]) => groups.includes(group))?.[1];
       const others = groups.filter(
         (name) => name !== "system:bootstrappers" && !NODE_TYPES.some(([group]) => group === name),
@@ -125,7 +130,9 @@ export const capabilities = ({ capabilities }: ClusterConfig, remarks: Remarks):
     const at: Path = ["capabilities", index];
     const accessPolicyArns = capability.accessPolicies?.map(({ policyARN, accessScope }, position) => {
       const path = [...at, "accessPolicies", position];
-      if (accessScope.type !== "cluster") remarks.refuse([...path, "accessScope"], "must be the cluster", "Use RBAC.");
+      if (accessScope.type !== "cluster" || accessScope.namespaces?.length) {
+        remarks.refuse([...path, "accessScope"], "must be the cluster, with no namespaces", "Use RBAC.");
+      }
       return new Traced(policyARN, [...path, "policyARN"]);
     });
     const names = {

@@ -2,12 +2,13 @@ import type { Tree } from "../document.ts";
 import type { Data, Finding, Path } from "../finding.ts";
 import { parseLeniently } from "../issues.ts";
 import { readValues } from "../values.ts";
+import { addons } from "./addons.ts";
 import { nodeGroups } from "./groups.ts";
 import { access, capabilities, iam, identityProvider } from "./iam.ts";
 import { endpoint, network } from "./network.ts";
 import { type ClusterConfig, clusterConfig, unsupportedField } from "./schema.ts";
 import { Remarks, renamed, Traced, untrace } from "./trace.ts";
-import { addons, podIdentities } from "./workloads.ts";
+import { podIdentities } from "./workloads.ts";
 
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
@@ -36,6 +37,15 @@ function settings(cluster: ClusterConfig, remarks: Remarks): Data {
   if (metadata?.version === "latest") {
     const hint = "Name the Kubernetes version, or remove it for EKS's default.";
     remarks.refuse(["metadata", "version"], "is latest, which depends on the release of eksctl", hint);
+  }
+  if (!auto?.enabled) {
+    remarks.refuseIdle(
+      auto,
+      ["autoModeConfig"],
+      ["nodePools"],
+      "without Auto Mode",
+      "Add `enabled: true`, or remove it.",
+    );
   }
   const version = ["auto", "default", "latest"].includes(metadata?.version ?? "") ? undefined : metadata?.version;
   return {

@@ -7,6 +7,7 @@ const NAT = { Single: "single", HighlyAvailable: "per-zone", Disable: "none" };
 
 export function network(cluster: ClusterConfig, remarks: Remarks): Data {
   const { vpc, kubernetesNetworkConfig: kubernetes } = cluster;
+  refuseIdleRoutes(cluster, remarks);
   const groups = [vpc?.securityGroup ?? [], vpc?.controlPlaneSecurityGroupIDs ?? []].flat();
   return {
     ...(vpc?.id ? broughtVpc(cluster, remarks) : madeVpc(cluster, remarks)),
@@ -17,6 +18,19 @@ export function network(cluster: ClusterConfig, remarks: Remarks): Data {
     ipFamily: new Traced(kubernetes?.ipFamily?.toLowerCase(), ["kubernetesNetworkConfig", "ipFamily"]),
     controlPlaneSecurityGroupIds: new Traced(groups, ["vpc", "controlPlaneSecurityGroupIDs"]),
   };
+}
+
+function refuseIdleRoutes({ vpc, privateCluster }: ClusterConfig, remarks: Remarks): void {
+  const brought = vpc?.id ? "in a brought VPC, which is never changed" : undefined;
+  if (brought || !privateCluster?.enabled) {
+    const why = brought ?? "unless privateCluster is enabled";
+    remarks.refuseIdle(privateCluster, ["privateCluster"], ["additionalEndpointServices"], why, "Remove it.");
+  }
+  // Single passes, since it is the default that eksctl writes into the files that it generates.
+  if (vpc?.nat?.gateway === "HighlyAvailable" && (brought || privateCluster?.enabled)) {
+    const why = brought ?? "in a private cluster, which has no NAT gateway";
+    remarks.refuseIdle(vpc.nat, ["vpc", "nat"], ["gateway"], why, "Remove it.");
+  }
 }
 
 function madeVpc(cluster: ClusterConfig, remarks: Remarks): Data {

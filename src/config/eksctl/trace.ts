@@ -2,6 +2,7 @@ import { freeMap } from "../../model/config/formats.ts";
 import { Refusal } from "../../model/errors.ts";
 import { parseDocument } from "../document.ts";
 import { type Data, type Finding, isMap, type Path, startsWith } from "../finding.ts";
+import { isSet } from "../rules/common.ts";
 import { readValues } from "../values.ts";
 
 /** A converted value that remembers which of eksctl's fields it came from, so that a fault is reported there. */
@@ -34,6 +35,17 @@ export class Remarks {
 
   refuse(path: Path, message: string, hint: string): undefined {
     this.findings.push({ path, message, hint });
+  }
+
+  /** Refuses each of `keys` that `source`, which stands at `at`, gives. `why` follows "has no effect". */
+  refuseIdle<T extends object>(
+    source: T | undefined,
+    at: Path,
+    keys: (keyof T & string)[],
+    why: string,
+    hint: string,
+  ): void {
+    for (const key of keys) if (isSet(source?.[key])) this.refuse([...at, key], `has no effect ${why}`, hint);
   }
 
   /** Reads YAML or JSON that a field holds as text. */

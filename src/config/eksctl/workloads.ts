@@ -5,41 +5,6 @@ import { controllersIn, permissions } from "./policies.ts";
 import type { ClusterConfig } from "./schema.ts";
 import { type Remarks, renamed, Traced } from "./trace.ts";
 
-const NEED_NODES = ["coredns", "metrics-server"];
-const DEFAULT_ADDONS = ["vpc-cni", "kube-proxy", ...NEED_NODES];
-
-export function addons(cluster: ClusterConfig, hasCompute: boolean, remarks: Remarks): unknown[] {
-  const { addons = [], addonsConfig, metadata } = cluster;
-  const listed = addons.map((addon, index) => {
-    const at = ["addons", index];
-    const controllers = controllersIn(addon.wellKnownPolicies);
-    if (controllers.some(({ preset }) => preset)) {
-      remarks.refuse([...at, "wellKnownPolicies"], "names a controller that is not an add-on", "Use attachPolicyARNs.");
-    }
-    const { policyArns, policy } = permissions(
-      metadata?.region,
-      controllers,
-      addon.attachPolicyARNs,
-      addon.attachPolicy,
-    );
-    const path = [...at, "configurationValues"];
-    const settings = {
-      name: addon.name.toLowerCase(),
-      ...renamed(addon, at, { version: "version", tags: "tags", roleArn: "serviceAccountRoleARN" }),
-      irsa: new Traced(addon.serviceAccountRoleARN ? true : undefined, [...at, "serviceAccountRoleARN"]),
-      values: new Traced(addon.configurationValues && remarks.embedded(addon.configurationValues, path), path),
-      policyArns: new Traced(policyArns, [...at, "attachPolicyARNs"]),
-      policy: new Traced(policy, [...at, "attachPolicy"]),
-    };
-    return new Traced(settings, at);
-  });
-
-  if (!hasCompute) remarks.notes.add(`The file has no nodes, so ${NEED_NODES.join(" and ")} wait until it has some.`);
-  const leftOut = addonsConfig?.disableDefaultAddons ? DEFAULT_ADDONS : hasCompute ? [] : NEED_NODES;
-  const unlisted = leftOut.filter((name) => !addons.some((addon) => addon.name.toLowerCase() === name));
-  return [...listed, ...unlisted.map((name) => ({ name, enabled: false }))];
-}
-
 interface Identity {
   at: Path;
   namespace?: string;
@@ -105,7 +70,7 @@ function fromNodePolicies(cluster: ClusterConfig, identities: Identity[], { note
   const served = controllersIn(...identities.map(({ wellKnown }) => wellKnown));
   return controllersIn(...instanceGroups(cluster).map(({ group }) => group.iam?.withAddonPolicies))
     .filter((controller) => !served.includes(controller))
-    .filter(({ addon }) => !cluster.addons?.some(({ name }) => name === addon))
+    .filter(({ addon }) => !cluster.addons?.some(({ name }) => name.toLowerCase() === addon))
     .map((controller) => {
       const { preset, account } = controller;
       const holder = account ? `the service account ${account.namespace}/${account.serviceAccount}` : preset;
