@@ -83,6 +83,11 @@ export async function instanceTypesLike(
     .filter(({ accelerator }) => accelerator === (gpus > 0 ? "nvidia" : undefined));
 }
 
+export async function freeTierTypes(aws: Aws): Promise<string[]> {
+  const pages = paginateDescribeInstanceTypes({ client: aws.client(EC2Client) }, where("free-tier-eligible", "true"));
+  return (await collect(pages, (page) => page.InstanceTypes)).flatMap((info) => info.InstanceType ?? []).sort();
+}
+
 export async function vpcRanges(aws: Aws, vpcId: string): Promise<string[]> {
   const { Vpcs = [] } = await aws.client(EC2Client).send(new DescribeVpcsCommand(inVpc(vpcId)));
   return (Vpcs[0]?.CidrBlockAssociationSet ?? []).flatMap(({ CidrBlock = "", CidrBlockState }) =>

@@ -1,4 +1,5 @@
 import type { Facts } from "../model/facts.ts";
+import { isOnFreePlan } from "./free-plan.ts";
 import type { Aws } from "./session.ts";
 
 /** Each service's reader is imported on its first question, since EC2's client alone takes 0.4 s to load. */
@@ -30,6 +31,7 @@ function readFacts(aws: Aws): Facts {
     zones: once(async () => (await ec2()).zones(aws)),
     instanceType: once(async (name) => (await ec2()).instanceType(aws, name)),
     instanceTypesLike: once(async (selector) => (await ec2()).instanceTypesLike(aws, selector)),
+    freePlanTypes: once(async () => ((await isOnFreePlan(aws)) ? (await ec2()).freeTierTypes(aws) : undefined)),
     vpcRanges: once(async (vpcId) => (await ec2()).vpcRanges(aws, vpcId)),
     zonesOffering: once(async (name) => (await ec2()).zonesOffering(aws, name)),
     parameter: once((name) => parameter(aws, name)),

@@ -7,6 +7,8 @@ export interface Facts {
   instanceType(name: string): Promise<InstanceType | undefined>;
   /** The current-generation virtual machines of a size. */
   instanceTypesLike(selector: InstanceSelector): Promise<InstanceType[]>;
+  /** The only instance types that an account on AWS's free plan launches. Undefined unless it is known to be on it. */
+  freePlanTypes(): Promise<string[] | undefined>;
   /** The zones that offer an instance type. */
   zonesOffering(instanceType: string): Promise<string[]>;
   parameter(name: string): Promise<string | undefined>;

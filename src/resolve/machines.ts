@@ -1,6 +1,7 @@
 import { unless } from "../aws/errors.ts";
 import type { InstanceGroupConfig } from "../model/config.ts";
-import type { Architecture, Image, InstanceSelector, InstanceType, LaunchTemplate } from "../model/facts.ts";
+import type { Refusal } from "../model/errors.ts";
+import type { Architecture, Facts, Image, InstanceSelector, InstanceType, LaunchTemplate } from "../model/facts.ts";
 import type { InstanceGroupSpec } from "../model/spec.ts";
 import { isInstanceGroup } from "../model/spec-queries.ts";
 import { sameSet } from "../model/values.ts";
@@ -12,6 +13,27 @@ export const DEFAULT_TYPES: Record<Architecture, string[]> = {
   x86_64: ["m7i.large", "m6i.large", "m6a.large", "m5.large"],
   arm64: ["m7g.large", "m8g.large", "m6g.large"],
 };
+
+/** The largest types that AWS's free plan launches, best first. It launches none of the usual ones. */
+const FREE_PLAN_TYPES: Record<Architecture, string[]> = {
+  x86_64: ["m7i-flex.large", "c7i-flex.large", "t3.small"],
+  arm64: ["t4g.small"],
+};
+
+/** The types to choose from for a group that names none, best first. */
+async function defaultTypes(facts: Facts, architecture: Architecture): Promise<string[]> {
+  const eligible = await facts.freePlanTypes();
+  return eligible
+    ? FREE_PLAN_TYPES[architecture].filter((name) => eligible.includes(name))
+    : DEFAULT_TYPES[architecture];
+}
+
+const beyondFreePlan = (where: string, what: string, eligible: string[]): Refusal =>
+  refusedSetting(
+    where,
+    `This account is on AWS's free plan, which does not launch ${what}.`,
+    `Set instanceTypes or --instance-type to one of ${eligible.join(", ")}, or move the account to the paid plan.`,
+  );
 
 export type OfferedType = InstanceType & { zones: string[] };
 
@@ -73,13 +95,21 @@ export const lookUpTypes = (context: Context, group: InstanceGroupConfig, names:
     names.map((name) =>
       context.remember(`instance-type/${name}`, async () => {
         const { facts, region } = context;
-        const [type, zones] = await Promise.all([facts.instanceType(name), facts.zonesOffering(name)]);
-        if (type && zones.length > 0) return { ...type, zones };
-        throw refusedSetting(
-          pathOf(context, group, "instanceTypes"),
-          `EC2 offers no instance type ${name} in ${region}.`,
-          `Check its spelling, or list the types with: aws ec2 describe-instance-type-offerings --region ${region}`,
-        );
+        const where = pathOf(context, group, "instanceTypes");
+        const [type, zones, eligible] = await Promise.all([
+          facts.instanceType(name),
+          facts.zonesOffering(name),
+          facts.freePlanTypes(),
+        ]);
+        if (!type || zones.length === 0) {
+          throw refusedSetting(
+            where,
+            `EC2 offers no instance type ${name} in ${region}.`,
+            `Check its spelling, or list the types with: aws ec2 describe-instance-type-offerings --region ${region}`,
+          );
+        }
+        if (eligible && !eligible.includes(name)) throw beyondFreePlan(where, name, eligible);
+        return { ...type, zones };
       }),
     ),
   );
@@ -138,10 +168,18 @@ function selectTypes(
 ): Promise<string[]> {
   const { architecture, vcpus, memoryGiB, gpus } = selector;
   return context.remember(`selection/${group.name}/${[architecture, vcpus, memoryGiB, gpus, group.spot]}`, async () => {
-    const candidates = (await context.facts.instanceTypesLike(selector))
+    const [types, eligible] = await Promise.all([
+      context.facts.instanceTypesLike(selector),
+      context.facts.freePlanTypes(),
+    ]);
+    const candidates = types
       .filter((type) => type.nitro && (type.spot || !group.spot))
       .map((type) => type.name)
+      .filter((name) => eligible?.includes(name) ?? true)
       .sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+    if (eligible && candidates.length === 0) {
+      throw beyondFreePlan(pathOf(context, group, "instanceSelector"), "a type of that size", eligible);
+    }
     return mostOffered(context, group, candidates.slice(0, MOST_TYPES), zones);
   });
 }
@@ -156,8 +194,9 @@ export async function chooseTypes(
   if (group.instanceSelector) return selectTypes(context, group, group.instanceSelector, zones);
   const architecture = architectureOf(brought);
   return context.remember(`default-types/${group.name}/${[architecture, group.spot]}`, async () => {
-    const best = await mostOffered(context, group, DEFAULT_TYPES[architecture], zones);
-    return group.spot ? best : best.slice(0, 1);
+    const best = await mostOffered(context, group, await defaultTypes(context.facts, architecture), zones);
+    // The free plan's types differ in size, and an autoscaler takes a group's nodes to be alike.
+    return group.spot && !(await context.facts.freePlanTypes()) ? best : best.slice(0, 1);
   });
 }
 
@@ -172,9 +211,8 @@ async function wishOf(context: Context, group: InstanceGroupConfig, zones: strin
   const brought = await lookUpBrought(context, group);
   const named = namedTypes(context, group, brought);
   if (named) return zonesServing(await lookUpTypes(context, group, named), zones);
-  const offers = await Promise.all(
-    DEFAULT_TYPES[architectureOf(brought)].map((name) => context.facts.zonesOffering(name)),
-  );
+  const defaults = await defaultTypes(context.facts, architectureOf(brought));
+  const offers = await Promise.all(defaults.map((name) => context.facts.zonesOffering(name)));
   return offers.find((offer) => offer.length >= DEFAULT_ZONE_COUNT) ?? offers.flat();
 }
 

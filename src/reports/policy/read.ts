@@ -1,3 +1,4 @@
+import { hasFreePlan } from "../../aws/free-plan.ts";
 import { actions } from "../../model/policy-documents.ts";
 import { arnIn, literal, type PolicyPlace, type Statement, statement } from "../../model/statements.ts";
 import { iamReads } from "../../resources/iam-permissions.ts";
@@ -37,6 +38,7 @@ export function readStatements(place: PolicyPlace): Statement[] {
     ...unscopedReads("servicequotas", "GetAWSDefaultServiceQuota GetServiceQuota"),
     ...unscopedReads("iam", "ListRoles"),
     ...unscopedReads("pricing", "GetProducts"),
+    ...(hasFreePlan(place) ? unscopedReads("freetier", "GetAccountPlanState") : []),
     ...ROWS.flatMap((row) => row.readPermissions(place)),
     ...iamReads("GetPolicy GetPolicyVersion GetUser")(place),
     ...scopedReads("kms", "ListGrants", [arnIn(place, "kms")("key/*")]),

@@ -89,6 +89,7 @@ export function fakeFacts({ region = "eu-west-1", release = 0, ...overrides } = 
         nitro: true,
         spot: true,
       })),
+    freePlanTypes: async () => undefined,
     vpcRanges: async () => ["10.20.0.0/16"],
     zonesOffering: async (name) =>
       isType(name) ? zones.map((zone) => zone.name).filter((zone) => !name.startsWith("p") || zone.endsWith("d")) : [],
