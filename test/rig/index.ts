@@ -9,6 +9,7 @@ import { autoScalingService } from "./gateway/autoscaling.ts";
 import { ACCOUNT, Callers, type Credentials, type Identity, type Principal } from "./gateway/callers.ts";
 import type { Call } from "./gateway/calls.ts";
 import type { Faults } from "./gateway/faults.ts";
+import { freeTierService } from "./gateway/free-tier.ts";
 import { startGateway } from "./gateway/index.ts";
 import { startMoto } from "./moto/index.ts";
 import { downloadToolchain, installToolchain } from "./plugins/index.ts";
@@ -125,6 +126,7 @@ export async function startRig(options: RigOptions = {}): Promise<Rig> {
   gateway.services.set("eks", eks);
   gateway.services.set("autoscaling", autoScalingService(moto, eks));
   gateway.services.set("pricing", pricingService());
+  gateway.services.set("freetier", freeTierService(eks));
   gateway.events.on("changed", () => eks.accountChanged());
 
   const home = join(dir, "home");

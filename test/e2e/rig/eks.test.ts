@@ -130,6 +130,24 @@ test.each([
   await eks.deleteNodegroup({ clusterName, nodegroupName: "doomed" });
 });
 
+test("labels and taints are held to the API's limits", async () => {
+  const key = `${"a".repeat(40)}.com/${"b".repeat(19)}`;
+  await expect(addGroup("doomed", { labels: { a: "" } })).rejects.toThrow("greater than or equal to 1");
+  await expect(addGroup("doomed", { labels: { [key]: "a" } })).rejects.toThrow("less than or equal to 63");
+  await expect(addGroup("doomed", { taints: [{ key, effect: "NO_SCHEDULE" }] })).rejects.toThrow("equal to 63");
+});
+
+test("the free plan launches only eligible types", async () => {
+  await rig.eks.setFreePlan(true);
+  await addGroup("doomed", { instanceTypes: ["m7i.large"] });
+  await expect
+    .poll(async () => (await group("doomed")).health.issues, { timeout: 60_000 })
+    .toMatchObject([{ code: "AsgInstanceLaunchFailures", message: expect.stringContaining("not eligible") }]);
+  expect(await nodes()).toHaveLength(2);
+  await eks.deleteNodegroup({ clusterName, nodegroupName: "doomed" });
+  await rig.eks.setFreePlan(false);
+});
+
 test("self-managed instances join once their role has an entry, and are replaced", async () => {
   const scaling = new AutoScaling(rig.clientConfig());
   const principalArn = await base.role("own", "ec2.amazonaws.com", ...base.nodePolicies);

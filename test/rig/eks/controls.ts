@@ -1,7 +1,7 @@
 import type { AddonIssue, Insight } from "@aws-sdk/client-eks";
 import { KubeClient } from "../kube/client.ts";
 import type { Labels } from "../kube/objects.ts";
-import { noCapacityMessage } from "./health.ts";
+import { failedLaunchMessage } from "./health.ts";
 import { Leftovers } from "./leftovers.ts";
 import type { ClusterState } from "./state.ts";
 import { refresh, settle } from "./sync.ts";
@@ -55,16 +55,16 @@ export function controlsOf(world: World) {
       world.revision++;
     },
 
-    /** The launches of an Auto Scaling group that failed for want of capacity. */
+    /** The launches of an Auto Scaling group that failed for want of capacity, or for the account's plan. */
     async scalingActivities(groupName: string): Promise<FailedLaunch[]> {
-      if (world.noCapacity.length === 0) return [];
+      if (world.noCapacity.length === 0 && !world.freePlan) return [];
       await refreshAll();
       const members = new Map([...world.clusters.values()].flatMap((cluster) => [...cluster.members]));
       return [...members.values()]
         .filter(({ boot }) => boot.unlaunched && boot.scalingGroup === groupName)
         .map((member) => ({
-          description: `Launching a new EC2 instance.  Status Reason: ${noCapacityMessage(member)}`,
-          statusMessage: noCapacityMessage(member),
+          description: `Launching a new EC2 instance.  Status Reason: ${failedLaunchMessage(member)}`,
+          statusMessage: failedLaunchMessage(member),
           startTime: new Date(member.boot.launchedAt),
         }));
     },
@@ -113,6 +113,15 @@ export function controlsOf(world: World) {
       world.noCapacity = instanceTypes;
       world.revision++;
     },
+
+    /** Puts the account on AWS's free plan, or back on the paid one. Instances that run already go on. */
+    async setFreePlan(isFree: boolean): Promise<void> {
+      await refreshAll();
+      world.freePlan = isFree;
+      world.revision++;
+    },
+
+    isOnFreePlan: (): boolean => world.freePlan,
 
     /** The next such operation is accepted, and then ends as FAILED, CREATE_FAILED, DELETE_FAILED or a failed update. */
     failNext(action: SlowAction): void {

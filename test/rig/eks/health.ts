@@ -6,10 +6,17 @@ import { NO_ENTRY } from "./joining.ts";
 import type { ClusterState, Group, Member } from "./state.ts";
 import type { World } from "./world.ts";
 
-export const noCapacityMessage = ({ boot }: Member): string =>
+const NOT_ELIGIBLE =
+  "The specified instance type is not eligible for Free Tier. For a list of Free Tier instance types, run " +
+  "'describe-instance-types' with the filter 'free-tier-eligible=true'. Launching EC2 instance failed.";
+
+const noCapacityMessage = ({ boot }: Member): string =>
   `We currently do not have sufficient ${boot.instanceType} capacity in the Availability Zone you requested ` +
   `(${boot.machine.labels["topology.kubernetes.io/zone"]}). Our system will be working on provisioning additional ` +
   "capacity. Launching EC2 instance failed.";
+
+export const failedLaunchMessage = (member: Member): string =>
+  member.boot.ineligible ? NOT_ELIGIBLE : noCapacityMessage(member);
 
 /** As on AWS, the message does not say why instances failed to join. */
 function joinIssue(failing: Member[]): Issue {
@@ -29,7 +36,8 @@ function launchIssue(
     return { code: "AutoScalingGroupNotFound", message: `AutoScalingGroup ${scalingGroup} not found`, resourceIds };
   const unlaunched = members.find(({ boot }) => boot.unlaunched);
   if (!unlaunched) return undefined;
-  const message = `Could not launch On-Demand Instances. InsufficientInstanceCapacity - ${noCapacityMessage(unlaunched)}`;
+  const cause = unlaunched.boot.ineligible ? "InvalidParameterCombination" : "InsufficientInstanceCapacity";
+  const message = `Could not launch On-Demand Instances. ${cause} - ${failedLaunchMessage(unlaunched)}`;
   return { code: "AsgInstanceLaunchFailures", message, resourceIds };
 }
 

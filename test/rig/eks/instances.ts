@@ -15,8 +15,10 @@ export interface Boot {
   scalingGroup: string;
   instanceType: string;
   launchedAt: number;
-  /** Launched while a test had taken the capacity away, so it does not boot. */
+  /** Launched without capacity, or against the account's plan, so it does not boot. */
   unlaunched: boolean;
+  /** Of a type that the account's free plan does not launch. */
+  ineligible: boolean;
   subnetId?: string;
   publicAddress?: boolean;
   securityGroups: string[];
@@ -104,6 +106,7 @@ async function readBoot(
   const architectures = type?.ProcessorInfo?.SupportedArchitectures ?? [];
   const wrongImage =
     !eksBootstraps && image?.Architecture && type && !architectures.some((one) => one === image.Architecture);
+  const ineligible = world.freePlan && !type?.FreeTierEligible;
   const zone = instance.Placement?.AvailabilityZone ?? "";
   const card = template.NetworkInterfaces?.[0];
   const securityGroups = card?.Groups?.length ? card.Groups : (template.SecurityGroupIds ?? []);
@@ -114,7 +117,8 @@ async function readBoot(
     managed: group !== undefined,
     windows,
     launchedAt: instance.LaunchTime?.getTime() ?? Date.now(),
-    unlaunched: lacksCapacity(world, instanceType),
+    unlaunched: ineligible || lacksCapacity(world, instanceType),
+    ineligible,
     subnetId: instance.SubnetId,
     publicAddress: card?.AssociatePublicIpAddress,
     securityGroups,

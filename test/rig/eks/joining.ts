@@ -171,6 +171,8 @@ export class Inspector {
 
 async function advance(world: World, inspector: Inspector, member: Member): Promise<string | undefined> {
   const { boot } = member;
+  boot.ineligible &&= world.freePlan;
+  if (boot.ineligible) return `the free plan does not launch ${boot.instanceType}`;
   boot.unlaunched &&= lacksCapacity(world, boot.instanceType);
   if (boot.unlaunched) return `there is no capacity for ${boot.instanceType}`;
   if (!boot.managed && Date.now() < boot.launchedAt + world.scaled(BOOT_SECONDS)) return "it is still starting";

@@ -3,7 +3,7 @@ import type { LaunchTemplateSpecification } from "@aws-sdk/client-eks";
 import { type Account, tagList } from "./account.ts";
 import { ifExists, invalid } from "./errors.ts";
 import type { ClusterState, Group } from "./state.ts";
-import { decodeUserData, mimeParts, readBottlerocket } from "./user-data.ts";
+import { decodeUserData, isMergeableToml, mimeParts } from "./user-data.ts";
 
 export const architectureOf = (amiType: string): "arm64" | "x86_64" =>
   amiType.includes("ARM_64") ? "arm64" : "x86_64";
@@ -81,12 +81,8 @@ export function userDataProblem(amiType: string, template: LaunchTemplateVersion
   if (!text) return undefined;
   if (amiType.startsWith("AL2023"))
     return mimeParts(text) ? undefined : "User data was not in the MIME multipart format.";
-  try {
-    if (amiType.startsWith("BOTTLEROCKET")) readBottlerocket(text);
-    return undefined;
-  } catch {
-    return "User data was not in the TOML format.";
-  }
+  if (!amiType.startsWith("BOTTLEROCKET") || isMergeableToml(text)) return undefined;
+  return "User data was not a TOML format that could be processed.";
 }
 
 /** EKS launches from its own copy of the template, and adds the cluster's security group only if it names none. */

@@ -1,19 +1,13 @@
 import { gunzipSync } from "node:zlib";
 import { parse as parseToml } from "smol-toml";
-import { parse as parseYaml } from "yaml";
 import type { Labels, Taint } from "../kube/objects.ts";
+import { decodeNodeConfig } from "./node-config.ts";
 
 /** What a node learns from its user data. */
 export interface Bootstrap {
   cluster: { name?: string; apiServerEndpoint?: string; certificateAuthority?: string; cidr?: string };
   labels: Labels;
   taints: Taint[];
-}
-
-interface NodeConfig {
-  apiVersion?: string;
-  kind?: string;
-  spec?: { cluster?: Bootstrap["cluster"]; kubelet?: { flags?: string[]; config?: { registerWithTaints?: Taint[] } } };
 }
 
 interface BottlerocketSettings {
@@ -57,10 +51,7 @@ export function readNodeadm(text: string): Bootstrap {
   const documents = mimeParts(text)
     ?.filter(({ headers }) => /^content-type:\s*application\/node\.eks\.aws/im.test(headers))
     .map(({ body }) => body);
-  const specs = (documents ?? [text])
-    .map((document): NodeConfig | undefined => parseYaml(document))
-    .filter((config) => config?.kind === "NodeConfig" && config.apiVersion === "node.eks.aws/v1alpha1")
-    .map((config) => config?.spec ?? {});
+  const specs = (documents ?? [text]).flatMap((document) => decodeNodeConfig(document) ?? []);
   // nodeadm joins the flags with spaces into one systemd variable.
   const flags = specs.flatMap(({ kubelet }) => kubelet?.flags ?? []).join(" ");
   const valuesOf = (flag: string): string[] =>
@@ -75,6 +66,32 @@ export function readNodeadm(text: string): Bootstrap {
       ...specs.flatMap(({ kubelet }) => kubelet?.config?.registerWithTaints ?? []),
     ],
   };
+}
+
+/** TOML's four kinds of string, and its comments. */
+const STRINGS_AND_COMMENTS = /"""(?:\\.|[^\\])*?"""|'''.*?'''|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
+
+function hasUnmergeableValue(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const kinds = Array.isArray(value) ? value.map((item) => (Array.isArray(item) ? "array" : typeof item)) : [];
+  if (new Set(kinds).size > 1) return true;
+  return Object.entries(value).some(([key, item]) => key.includes('"') || hasUnmergeableValue(item));
+}
+
+/** Whether EKS can merge a managed group's TOML with its own. Its guide to launch templates lists what it cannot. */
+export function isMergeableToml(text: string): boolean {
+  const strings = text.match(STRINGS_AND_COMMENTS)?.filter((found) => found.startsWith('"')) ?? [];
+  const escapesQuote = strings.some((found) => found.replaceAll("\\\\", "").includes('\\"'));
+  // With the strings and the values that are arrays emptied, only a header starts a line with a bracket.
+  let outline = text.replace(STRINGS_AND_COMMENTS, (found) => (found.startsWith("#") ? "" : '""'));
+  const innermostArray = /(=\s*(?:\[[^[\]]*)*)\[[^[\]]*\]/;
+  while (innermostArray.test(outline)) outline = outline.replace(innermostArray, "$1()");
+  if (escapesQuote || /^\s*\[.*"/m.test(outline)) return false;
+  try {
+    return !hasUnmergeableValue(parseToml(text, { integersAsBigInt: true }));
+  } catch {
+    return false;
+  }
 }
 
 /** Throws on bad text. */

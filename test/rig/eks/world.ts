@@ -48,6 +48,8 @@ export class World {
   defaultVersion = DEFAULT_VERSION;
   /** Instance types that cannot be launched, as patterns. */
   noCapacity: string[] = [];
+  /** Whether the account is on AWS's free plan, which launches only the types that are eligible for the free tier. */
+  freePlan = false;
   /** Rises whenever the rest of the account changes. */
   revision = 0;
   readonly failures = new Set<SlowAction>();
