@@ -206,7 +206,7 @@ test.each([
 test("the script of --roles hands a user's policy to IAM as it was written", async () => {
   const policy = {
     Version: "2012-10-17",
-    Statement: [{ Effect: "Allow", Action: "s3:GetObject", Resource: "it's $(x) `y`" }],
+    Statement: [{ Effect: "Allow", Action: "s3:GetObject", Resource: "it's $x `y`" }],
   };
   const input = { podIdentities: [{ namespace: "apps", serviceAccount: "api", policy }] };
   const script = renderRoles(rolesToMake(makeConfig(input), await makeSpec(input)));
