@@ -38,7 +38,7 @@ const each = (type: z.ZodType, names: string): z.ZodRawShape =>
   Object.fromEntries(names.split(/\s+/).map((name) => [name, type.optional()]));
 
 /** The settings of a KubeletConfiguration that people tune. Each Kubernetes version adds more, so others pass. */
-const kubeletConfig = z.looseObject({
+export const kubeletConfig = z.looseObject({
   ...each(
     whole,
     `containerLogMaxFiles eventBurst eventRecordQPS evictionMaxPodGracePeriod imageGCHighThresholdPercent
@@ -73,6 +73,6 @@ export const nodeadmSpec = section({
     }),
     network: section({ nameservers: texts, domains: texts }),
   }),
-  kubelet: section({ config: kubeletConfig, flags: texts, maxPodsExpression: text }),
+  kubelet: section({ config: mapOf(z.unknown()), flags: texts, maxPodsExpression: text }),
   featureGates: mapOf(flag),
 });

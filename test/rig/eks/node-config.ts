@@ -48,9 +48,10 @@ function resolvePlain(text: string): unknown {
   if (/^(|~|null|Null|NULL)$/.test(text)) return null;
   if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
   if (/^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;
-  const [, sign, digits = ""] = /^([-+]?)([\d.][\w.+-]*)$/.exec(text) ?? [];
+  if (text.startsWith("_")) return text;
+  const [, sign, digits] = /^([-+]?)([\d.][\w.+-]*)$/.exec(text.replaceAll("_", "")) ?? [];
   // JavaScript reads the same prefixes of a base as Go does.
-  const number = digits ? Number(digits.replaceAll("_", "")) : Number.NaN;
+  const number = Number(digits);
   return Number.isFinite(number) ? (sign === "-" ? -number : number) : text;
 }
 
