@@ -1,5 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import { merge } from "../config/merge.ts";
+import { cniPermissions } from "../model/cni-permissions.ts";
 import type { Config } from "../model/config.ts";
 import type { AddonConfiguration, AddonOffer } from "../model/facts.ts";
 import type { AddonSpec, RoleSpec, Spec } from "../model/spec.ts";
@@ -7,7 +8,7 @@ import { isWindows } from "../model/spec-queries.ts";
 import { unique } from "../model/values.ts";
 import { compareVersions } from "../model/versions.ts";
 import { allOrRefuse, type Context, nearest, refusedSetting } from "./context.ts";
-import { cniPermissions, defineRole, inlinePolicy, withinLimit, workloadTrust } from "./roles.ts";
+import { defineRole, inlinePolicy, withinLimit, workloadTrust } from "./roles.ts";
 import { hasOwnNodes, hasPodIdentity, mayRunOnFargate, POD_IDENTITY_AGENT, requireAgent } from "./workloads.ts";
 
 type AddonConfig = Config["addons"][number];

@@ -1,5 +1,6 @@
 import { isDenied } from "../aws/errors.ts";
 import { nameInArn } from "../model/arns.ts";
+import { cniPermissions } from "../model/cni-permissions.ts";
 import type { GroupConfig, SelfManagedGroupConfig } from "../model/config.ts";
 import { digest } from "../model/names.ts";
 import { awsPolicy, ec2Principal } from "../model/policy-documents.ts";
@@ -9,7 +10,7 @@ import { unique } from "../model/values.ts";
 import type { Context } from "./context.ts";
 import { refusedSetting } from "./context.ts";
 import { pathOf } from "./machines.ts";
-import { cniPermissions, defineRole, trustService, WITH_SESSION_TAGS } from "./roles.ts";
+import { defineRole, trustService, WITH_SESSION_TAGS } from "./roles.ts";
 
 export interface GroupRole {
   role: RoleSpec;

@@ -1,5 +1,5 @@
 import { physicalName } from "../model/names.ts";
-import { actions, allow, awsPolicy, document, INLINE_LIMIT } from "../model/policy-documents.ts";
+import { document, INLINE_LIMIT } from "../model/policy-documents.ts";
 import type { Place, PolicyDocument, RoleSpec } from "../model/spec.ts";
 import { refusedSetting } from "./context.ts";
 
@@ -46,23 +46,3 @@ export const defineRole = (place: Place, { arn, ...draft }: Draft): RoleSpec => 
   ...draft,
   ...(arn && { brought: { arn } }),
 });
-
-/** AWS has no managed policy for the CNI on IPv6. */
-export const cniPermissions = (place: Place, ipFamily: string): Pick<RoleSpec, "policyArns" | "inlinePolicies"> =>
-  ipFamily === "ipv4"
-    ? { policyArns: [awsPolicy(place, "AmazonEKS_CNI_Policy")], inlinePolicies: {} }
-    : {
-        policyArns: [],
-        inlinePolicies: {
-          "cni-ipv6": document(
-            allow(
-              actions(
-                "ec2",
-                `AssignIpv6Addresses DescribeInstances DescribeInstanceTypes DescribeNetworkInterfaces
-                 DescribeSecurityGroups DescribeSubnets DescribeTags`,
-              ),
-            ),
-            allow(["ec2:CreateTags"], `arn:${place.partition}:ec2:*:*:network-interface/*`),
-          ),
-        },
-      };
