@@ -15,7 +15,7 @@ export const DEFAULT_TYPES: Record<Architecture, string[]> = {
 };
 
 /** The largest types that AWS's free plan launches, best first. It launches none of the usual ones. */
-const FREE_PLAN_TYPES: Record<Architecture, string[]> = {
+export const FREE_PLAN_TYPES: Record<Architecture, string[]> = {
   x86_64: ["m7i-flex.large", "c7i-flex.large", "t3.small"],
   arm64: ["t4g.small"],
 };

@@ -2,7 +2,7 @@ import { factsOf } from "../aws/facts.ts";
 import type { Aws } from "../aws/session.ts";
 import type { KubernetesVersion } from "../model/facts.ts";
 import { defaultAddons, pickRelease } from "./addons.ts";
-import { DEFAULT_TYPES } from "./machines.ts";
+import { DEFAULT_TYPES, FREE_PLAN_TYPES } from "./machines.ts";
 
 /** What the wizard offers. */
 
@@ -78,11 +78,17 @@ const SUGGESTIONS: [note: string, bestFirst: string[]][] = [
   ["NVIDIA GPU", ["g6.xlarge", "g5.xlarge", "g4dn.xlarge"]],
 ];
 
+const FREE_PLAN_SUGGESTIONS = FREE_PLAN_TYPES.x86_64.map((name): (typeof SUGGESTIONS)[number] => [
+  "on AWS's free plan",
+  [name],
+]);
+
 /** For each kind of use the best type that the region has, with the usual default first. */
 export async function suggestedInstanceTypes(aws: Aws): Promise<SuggestedType[]> {
   const facts = factsOf(aws);
+  const kinds = (await facts.freePlanTypes()) ? FREE_PLAN_SUGGESTIONS : SUGGESTIONS;
   const suggestions = await Promise.all(
-    SUGGESTIONS.map(async ([note, names]) => {
+    kinds.map(async ([note, names]) => {
       for (const name of names) {
         const type = await facts.instanceType(name);
         if (type) return [{ name, vcpus: type.vcpus, memoryGiB: type.memoryGiB, note }];

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { factsOf } from "../../../src/aws/facts.ts";
 import { readStatements } from "../../../src/reports/policy/read.ts";
+import { suggestedInstanceTypes } from "../../../src/resolve/offers.ts";
 import { awsError, fakeAws, json, stubAws } from "../ops/support.ts";
 import { ACCOUNT, fakeFacts, makeSpec, problemsOf } from "../support/specs.ts";
 
@@ -68,4 +69,15 @@ test.each([
   const policy = readStatements({ partition: aws.partition, region, account: ACCOUNT, name: "a", state: "file://s" });
   expect(aws.requests.length > 0).toBe(isRead);
   expect(JSON.stringify(policy).includes("freetier:GetAccountPlanState")).toBe(isRead);
+});
+
+test("the wizard suggests only types that the free plan launches", async () => {
+  const aws = stubAws({
+    GetAccountPlanState: () => ({ accountPlanType: "FREE" }),
+    DescribeInstanceTypes: ({ InstanceTypes = ELIGIBLE }) => ({
+      InstanceTypes: InstanceTypes.map((InstanceType) => ({ InstanceType })),
+    }),
+  });
+  const names = (await suggestedInstanceTypes(aws)).map(({ name }) => name);
+  expect(names).toEqual(["m7i-flex.large", "c7i-flex.large", "t3.small"]);
 });
