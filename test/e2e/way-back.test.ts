@@ -80,8 +80,8 @@ test("other people's tags, add-on versions and edits in the cluster are kept", a
   const { vpcId } = (await account.cluster()).resourcesVpcConfig;
   await account.ec2.createTags({ Resources: [vpcId], Tags: [{ Key: "cost-centre", Value: "42" }] });
   const { addons } = await account.eks.describeAddonVersions({ addonName: "vpc-cni", kubernetesVersion: "1.36" });
-  const [{ addonVersion }] = addons[0].addonVersions;
-  expect((await account.addon("vpc-cni")).addonVersion).not.toBe(addonVersion);
+  const newestFirst = addons[0].addonVersions.map((release) => release.addonVersion);
+  const addonVersion = newestFirst[newestFirst.indexOf((await account.addon("vpc-cni")).addonVersion) - 1];
   await account.eks.updateAddon({ clusterName, addonName: "vpc-cni", addonVersion });
 
   // The NAT gateways give the network stack a second pass, after the VPC has been read again.

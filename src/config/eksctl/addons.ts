@@ -32,6 +32,11 @@ export function addons(cluster: ClusterConfig, hasCompute: boolean, remarks: Rem
   const cniRole = cniPodIdentity(cluster);
   const listed = addons.map((addon, index) => {
     const at = ["addons", index];
+    if (addon.resolveConflicts?.toLowerCase() === "overwrite") {
+      remarks.notes.add(
+        "An add-on overwrites what is in the cluster when it is installed. Its updates keep what was edited there.",
+      );
+    }
     const controllers = controllersIn(addon.wellKnownPolicies);
     if (controllers.some(({ preset }) => preset)) {
       remarks.refuse([...at, "wellKnownPolicies"], "names a controller that is not an add-on", "Use attachPolicyARNs.");

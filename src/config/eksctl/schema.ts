@@ -221,7 +221,7 @@ export const clusterConfig = z.strictObject({
     attachPolicy: free,
     wellKnownPolicies,
     tags: strings,
-    resolveConflicts: z.enum(["overwrite", "OVERWRITE", "preserve", "PRESERVE"]).optional(),
+    resolveConflicts: z.enum(["overwrite", "preserve", "OVERWRITE", "PRESERVE"]).optional(),
     useDefaultPodIdentityAssociations: flag,
   }),
   addonsConfig: section({ autoApplyPodIdentityAssociations: flag, disableDefaultAddons: flag }),

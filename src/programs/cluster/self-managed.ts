@@ -33,15 +33,20 @@ export function createSelfManagedGroup(
       ],
     }),
   );
-  context.adjust<aws.autoscaling.GroupArgs>({ type: TYPE.autoScalingGroup, name: group.id }, (props) => ({
-    ...props,
-    ...capacity(group, props.launchTemplate as aws.types.input.autoscaling.GroupLaunchTemplate),
-    name: group.physicalName,
-    // Both would terminate nodes without a drain. New nodes come as a new group instead.
-    instanceRefresh: undefined,
-    suspendedProcesses: ["AZRebalance"],
-    tags: scalingGroupTags(context, group),
-  }));
+  context.adjust<aws.autoscaling.GroupArgs>(
+    { type: TYPE.autoScalingGroup, name: group.id },
+    (props) => ({
+      ...props,
+      ...capacity(group, props.launchTemplate as aws.types.input.autoscaling.GroupLaunchTemplate),
+      name: group.physicalName,
+      // Both would terminate nodes without a drain. New nodes come as a new group instead.
+      instanceRefresh: undefined,
+      suspendedProcesses: ["AZRebalance"],
+      tags: scalingGroupTags(context, group),
+    }),
+    // Only a group whose control plane has gone is ever replaced under its own name.
+    { deleteBeforeReplace: true },
+  );
 
   return new eks.NodeGroupV2(
     group.id,

@@ -99,7 +99,6 @@ function variants(schema, path = []) {
 /** The fields whose two values come to the same when the field stands alone, each with the reason. */
 const SAME_ALONE = {
   "metadata.annotations": "eksctl ignores them too",
-  "addons.resolveConflicts": "its values are two spellings of one",
   "addons.useDefaultPodIdentityAssociations": "every add-on but vpc-cni gets its recommended role anyway",
   "addonsConfig.autoApplyPodIdentityAssociations": "it needs nodes",
   "iamIdentityMappings.noDuplicateARNs": "it needs an earlier mapping",

@@ -18,7 +18,10 @@ import { fakeFacts } from "../support/specs.ts";
 const { current } = vi.hoisted(() => ({ current: { world: undefined } }));
 
 vi.mock("../../../src/aws/facts.ts", () => ({ factsOf: () => fakeFacts({ region: "us-west-2" }) }));
-vi.mock("../../../src/aws/live.ts", () => ({ readLive: async () => structuredClone(current.world.live) }));
+vi.mock("../../../src/aws/live.ts", async (original) => ({
+  ...(await original()),
+  readLive: async () => structuredClone(current.world.live),
+}));
 vi.mock("../../../src/aws/control-plane.ts", () => ({ describeControlPlane: async () => current.world.live.cluster }));
 vi.mock("../../../src/aws/insights.ts", () => ({
   upgradeInsights: async () => ({ errors: current.world.insights, warnings: [{ message: "A node lags." }] }),
