@@ -10,7 +10,7 @@ import type { GroupSize, InstanceGroupSpec } from "../model/spec.ts";
 import { waitForUpdate } from "./eks-updates.ts";
 import type { Aws } from "./session.ts";
 
-// Sizes are changed by direct calls. The provider would send all three numbers as they were when the plan was made, and
+// Sizes are changed by direct calls. The provider would send the size as it was when the plan was made, and
 // so undo what an autoscaler has done since.
 
 export interface GroupInstance {
@@ -52,10 +52,10 @@ export async function readGroupSize(ref: GroupRef): Promise<GroupSize & { instan
   return { min, max, desired, instances };
 }
 
-/** AWS keeps the numbers that are left out. */
+/** It sends all three numbers, since EKS's own copy of the size may lag behind the Auto Scaling group's. */
 export async function setGroupSize(
   ref: GroupRef,
-  { min, max, desired }: Partial<GroupSize>,
+  { min, max, desired }: GroupSize,
   signal: AbortSignal,
 ): Promise<void> {
   const { aws, clusterName, group } = ref;

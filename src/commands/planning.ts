@@ -1,6 +1,6 @@
 import { statedSettings } from "../config/stated.ts";
 import type { Note } from "../model/host.ts";
-import type { Plan, PlanOptions } from "../operations/plan.ts";
+import type { Plan, PlanOptions } from "../operations/plan-types.ts";
 import type { ClusterRef, Target } from "../operations/target.ts";
 import { withTarget } from "../operations/target.ts";
 import type { Invocation } from "../ui/invocation.ts";

@@ -19,6 +19,7 @@ import { assertHarmsAllowed } from "./harms.ts";
 import {
   assertCanDrain,
   checkNodes,
+  isLostPod,
   kubeOf,
   mayLosePod,
   moveOffOldNodes,
@@ -26,8 +27,8 @@ import {
   reopenCordonedNodes,
   whyNodesDoNotJoin,
 } from "./nodes.ts";
-import type { Plan } from "./plan.ts";
 import { planLaterRevision } from "./plan.ts";
+import type { Plan } from "./plan-types.ts";
 import { growGroups } from "./resize.ts";
 import { restartOutdatedFargatePods, versionMovedFrom } from "./version-move.ts";
 
@@ -90,7 +91,7 @@ async function planAgreedRevision(agreed: Plan, revision: Revision): Promise<Pla
     agreed.target.host.notify({ type: "note", ...note });
   }
   const isAgreed = (removal: string): boolean =>
-    agreed.removals.includes(removal) || (agreed.options.allowRemovals === true && removal.startsWith("pod "));
+    agreed.removals.includes(removal) || (agreed.options.allowRemovals === true && isLostPod(removal));
   const surprises = next.removals.filter((removal) => !isAgreed(removal));
   if (surprises.length > 0) {
     throw new Failure("plan-changed", `The step to ${version} would remove ${surprises.join(", ")}.`, {

@@ -17,7 +17,7 @@ import { instanceGroups } from "../model/spec-queries.ts";
 import { opensEndpoint } from "../stacks/kept-until-last.ts";
 import { removedNodeSelectors, rolledNodeSelectors } from "../stacks/removed-nodes.ts";
 import { controlPlaneOf } from "../state/checkpoint.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./plan-types.ts";
 import { findSurplus, growReplacements, shrinkGroups, shrinkingGroups } from "./resize.ts";
 
 /** How long nodes that were running before this command get to show that they are Ready. */
@@ -55,7 +55,9 @@ export const mayLosePod =
   (pod: string): boolean =>
     Boolean(options.allowRemovals) || removals.includes(lostPod(pod));
 
-const lostPod = (pod: string): string => `pod ${pod}, which no controller will start again`;
+const NO_CONTROLLER = "which no controller will start again";
+const lostPod = (pod: string): string => `pod ${pod}, ${NO_CONTROLLER}`;
+export const isLostPod = (removal: string): boolean => removal.endsWith(NO_CONTROLLER);
 
 /** The pods that would be lost with the nodes that a diff removes or rolls, as far as the Kubernetes API tells. */
 export async function lostPods(planned: Pick<Plan, "target" | "diff">): Promise<Effect[]> {

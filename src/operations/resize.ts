@@ -11,7 +11,7 @@ import type { GroupSize, InstanceGroupSpec } from "../model/spec.ts";
 import { instanceGroups, sizeOf } from "../model/spec-queries.ts";
 import { readCheckpoint, writeCheckpoints } from "../state/checkpoint.ts";
 import { storedGroupSize, withGroupSizes } from "../state/group-sizes.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./plan-types.ts";
 
 const SIZE_PROPERTIES = ["scalingConfig", "minSize", "maxSize", "desiredCapacity"];
 
@@ -39,13 +39,6 @@ const wantedSize = ({ resizing }: Plan, group: InstanceGroupSpec, live: number):
 const readSize = ({ target: { aws, name } }: Plan, group: InstanceGroupSpec) =>
   readGroupSize({ aws, clusterName: name, group });
 
-/** Sends the numbers that differ from `now`. */
-async function resize(plan: Plan, group: InstanceGroupSpec, now: GroupSize, next: GroupSize): Promise<void> {
-  const { aws, name, signal } = plan.target;
-  const changes = Object.entries(next).filter(([key, size]) => size !== now[key as keyof GroupSize]);
-  if (changes.length > 0) await setGroupSize({ aws, clusterName: name, group }, Object.fromEntries(changes), signal);
-}
-
 /** Resizes groups side by side, and stores their sizes, so that the engine finds nothing to do about them. */
 async function resizeEach(
   plan: Plan,
@@ -53,12 +46,13 @@ async function resizeEach(
   nextOf: (group: InstanceGroupSpec, now: Awaited<ReturnType<typeof readSize>>) => GroupSize,
 ): Promise<void> {
   if (groups.length === 0) return;
-  const { host, store } = plan.target;
+  const { aws, name, host, store, signal } = plan.target;
   await stage(host, { id: "sizes", title: "Setting sizes" }, async () => {
     const sizes = await fewAtOnce(groups, async (group) => {
       const now = await readSize(plan, group);
       const next = nextOf(group, now);
-      await resize(plan, group, now, next);
+      const isDifferent = next.min !== now.min || next.max !== now.max || next.desired !== now.desired;
+      if (isDifferent) await setGroupSize({ aws, clusterName: name, group }, next, signal);
       return [group.id, next] as const;
     });
     await writeCheckpoints(store, { cluster: withGroupSizes(await readCheckpoint(store, "cluster"), new Map(sizes)) });
