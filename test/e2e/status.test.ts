@@ -38,14 +38,15 @@ beforeAll(async () => {
   group = (await eks.describeNodegroup({ clusterName, nodegroupName })).nodegroup;
 });
 
-test("a healthy cluster fits one screen, and costs no write and no call to EC2", async () => {
+test("a healthy cluster fits one screen, and costs no write and one call to EC2", async () => {
   const { stdout, calls, writes } = await succeed(rig, ["status"]);
   expect(stdout).toMatch(/shop in us-west-2 is healthy\.\n.*Kubernetes 1\.35, standard support until \d{4}-\d\d-\d\d/);
   expect(stdout).toMatch(/web +managed +active +1\.35 +2 of 2\nown +self-managed +active +1\.35 +1 of 1/);
   expect(stdout).toMatch(/coredns +active +v1/);
   expect(stdout).toContain("eks-install upgrade --name shop --region us-west-2 --to 1.37");
   expect(stdout.split("\n").length).toBeLessThanOrEqual(24);
-  expect([...writes, ...calls.filter((call) => call.service === "ec2")]).toEqual([]);
+  expect(writes).toEqual([]);
+  expect(calls.filter(({ service }) => service === "ec2")).toMatchObject([{ action: "DescribeSecurityGroupRules" }]);
 });
 
 test("an API that is out of reach is said to be, and is no fault", async () => {
