@@ -91,14 +91,14 @@ test("a second person, after AWS has released newer things, changes nothing", as
 });
 
 test("when the plan cannot be made, nothing is applied", async () => {
-  edit({ logs: { retentionDays: 30 } });
+  edit({ logs: { retentionDays: 180 } });
   // The eks plugin reads a self-managed group's image on every run of the program.
   rig.faults.deny("ec2:DescribeImages");
   expect((await failed(rig, "aws-denied", UP)).writes).toEqual([]);
 });
 
 test("a program that fails halfway deletes nothing, and a second run is locked out meanwhile", async () => {
-  edit({ logs: { retentionDays: 30 } });
+  edit({ logs: { retentionDays: 180 } });
   const locked = rig.faults.hold(
     (call) => call.action === "PutObject" && JSON.stringify(call).includes("record.json"),
     { times: 1 },
