@@ -79,11 +79,9 @@ export function withCreatesAdopted(checkpoint: Checkpoint, created: StateResourc
     const index = resources.findIndex((old) => old.urn === made.urn && !old.delete);
     const old = resources[index];
     if (old && (old.pendingReplacement || old.id === made.id)) resources[index] = made;
-    else {
-      // It was made to replace `old`, which the next update deletes.
-      if (old) resources[index] = { ...old, delete: true };
-      resources.push(made);
-    }
+    // It was made to replace `old`, which the next update deletes. Older engines accept the two only in this order.
+    else if (old) resources.splice(index, 1, made, { ...old, delete: true });
+    else resources.push(made);
   }
   return withResources(withLatest(checkpoint, { pending_operations: undefined }), resources);
 }
