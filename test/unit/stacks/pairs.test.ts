@@ -4,7 +4,7 @@ import { GUARDS } from "../../../src/checks/guards.ts";
 import { parseConfig } from "../../../src/config/parse.ts";
 import { Refusal } from "../../../src/model/errors.ts";
 import { roleArnOf } from "../../../src/model/spec-queries.ts";
-import { declared } from "../support/declared.ts";
+import { declared, plain } from "../support/declared.ts";
 import { ACCOUNT, makeSpec, PRIVATE_SUBNETS, VPC } from "../support/specs.ts";
 
 const role = (name) => `arn:aws:iam::${ACCOUNT}:role/${name}`;
@@ -110,7 +110,8 @@ test("no accepted change replaces the cluster or anything in place, or removes s
       const now = after.get(name);
       if (now || ["Cluster", "Vpc", "Subnet", "Key"].includes(kind)) expect(now?.id, `${name} stays`).toBe(id);
       if (kind !== "Cluster") continue;
-      if (inputs.encryptionConfig) expect(now.inputs.encryptionConfig).toEqual(inputs.encryptionConfig);
+      const [hadKey, hasKey] = await plain([inputs, now.inputs].map((it) => it.encryptionConfig?.provider.keyArn));
+      if (hadKey) expect(hasKey).toBe(hadKey);
       const [was, is] = [inputs, now.inputs].map(({ computeConfig }) => computeConfig.nodeRoleArn);
       if (was && is) expect(is).toBe(was);
     }

@@ -38,7 +38,7 @@ const REPLACED_BY = {
   LaunchTemplate: ["name"],
 };
 
-const plain = (value) => new Promise((resolve) => pulumi.output(value).apply(resolve));
+export const plain = (value) => new Promise((resolve) => pulumi.output(value).apply(resolve));
 
 /**
  * What the three programs declare for a Spec, by `Kind name`. An id follows from all that forces a replacement, so a
