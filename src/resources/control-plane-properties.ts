@@ -1,6 +1,6 @@
-import ipaddr from "ipaddr.js";
 import type { Effect, SettingPath } from "../model/effects.ts";
 import { loses, MOVES_PODS } from "../model/effects.ts";
+import { isWithin } from "../model/ranges.ts";
 import type { Properties } from "../model/resource.ts";
 import type { Edit, PropertyRule } from "./properties.ts";
 import { asSetting, asSettings, FOLLOWS, harmlessChange, missingFrom, rule, withoutValue } from "./properties.ts";
@@ -15,11 +15,6 @@ const weakens = (what: string, setting: SettingPath, toKeep: unknown, toChange: 
   toKeep,
   toChange,
 });
-
-function isWithin(inner: string, outer: string): boolean {
-  const [[address, bits], [range, rangeBits]] = [ipaddr.parseCIDR(inner), ipaddr.parseCIDR(outer)];
-  return address.kind() === range.kind() && bits >= rangeBits && address.match(range, rangeBits);
-}
 
 /** The ranges that may reach the public endpoint. EKS keeps its list while that endpoint is off. */
 export const publicRanges = (vpcConfig?: Properties): string[] =>

@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Config } from "../../model/config.ts";
+import { isWithin } from "../../model/ranges.ts";
 import type { Path } from "../finding.ts";
 import { disablesAddon } from "../query.ts";
 import { atMostOne, type Findings, fault, instanceGroups, refuseSet } from "./common.ts";
@@ -9,11 +10,6 @@ const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const NOT_FOR_A_VPC = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
 
 const bitsOf = (cidr: string): number => ipaddr.parseCIDR(cidr)[1];
-
-function within(inner: string, outer: string): boolean {
-  const [[address, bits], range] = [ipaddr.parseCIDR(inner), ipaddr.parseCIDR(outer)];
-  return address.kind() === range[0].kind() && bits >= range[1] && address.match(range);
-}
 
 export function* networkRules(config: Config): Findings {
   yield* config.network.vpcId ? broughtVpc(config) : madeVpc(config);
@@ -67,7 +63,7 @@ function* madeVpc({ network }: Config): Findings {
     const hint = "AWS allows no VPC range above a /16, and every pod takes an address from it.";
     yield fault(["network", "cidr"], `must be between a /16 and a /22, not a /${bitsOf(cidr)}`, hint);
   }
-  if (NOT_FOR_A_VPC.some((range) => within(cidr, range))) {
+  if (NOT_FOR_A_VPC.some((range) => isWithin(cidr, range))) {
     yield fault(["network", "cidr"], "is a range that a VPC cannot have", `For example: ${DEFAULT_CIDR}`);
   }
 }
@@ -77,10 +73,10 @@ function* serviceRange({ network }: Config): Findings {
   if (!range) return;
   const path = ["network", "serviceCidr"];
   if (network.ipFamily === "ipv6") yield fault(path, "cannot be set when ipFamily is ipv6", "Remove it: EKS chooses.");
-  if (bitsOf(range) < 12 || bitsOf(range) > 24 || !PRIVATE_RANGES.some((block) => within(range, block))) {
+  if (bitsOf(range) < 12 || bitsOf(range) > 24 || !PRIVATE_RANGES.some((block) => isWithin(range, block))) {
     yield fault(path, `must be a /12 to /24 within ${PRIVATE_RANGES.join(", ")}`, "For example: 172.20.0.0/16");
   }
-  if (!vpcId && (within(range, cidr) || within(cidr, range))) {
+  if (!vpcId && (isWithin(range, cidr) || isWithin(cidr, range))) {
     yield fault(path, `overlaps the VPC's range, ${cidr}`, "Change it or network.cidr.");
   }
 }
@@ -93,7 +89,7 @@ function* endpointRules({ endpoint, network }: Config): Findings {
     return;
   }
   for (const [index, range] of (endpoint.allowedCidrs ?? []).entries()) {
-    if (PRIVATE_RANGES.some((block) => within(range, block))) {
+    if (PRIVATE_RANGES.some((block) => isWithin(range, block))) {
       yield fault([...path, index], `is a private range, ${range}, which EKS refuses here`, hint);
     } else if (range.includes(":") && network.ipFamily !== "ipv6") {
       yield fault(
